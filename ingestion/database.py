@@ -1,0 +1,42 @@
+"""A thin handle on Postgres: one connection, in autocommit outside `transaction`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import psycopg2
+from psycopg2.extras import NamedTupleCursor
+from psycopg2.sql import Composable
+
+
+class Database:
+    def __init__(self, **parameters: Any) -> None:
+        self.connection = psycopg2.connect(cursor_factory=NamedTupleCursor, **parameters)
+        self.connection.autocommit = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def rows(self, query: str | Composable, *parameters: Any) -> list[Any]:
+        with self.connection.cursor() as cursor:
+            cursor.execute(query, parameters or None)
+            return cursor.fetchall() if cursor.description else []
+
+    def execute(self, query: str | Composable, *parameters: Any) -> None:
+        self.rows(query, *parameters)
+
+    def value(self, query: str | Composable, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(query, *parameters)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.connection:
+            yield
+
+
+Connect = Callable[[], Database]

@@ -1,0 +1,182 @@
+"""Finds a table's input files, loose or inside zip archives, and opens them as bytes."""
+
+import hashlib
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from ingestion.declaration import Table
+from ingestion.errors import FileError, HallmarkError
+from ingestion.progress import Advance
+
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str  # relative to the raw folder; a zip member is `archive.zip/member.csv`
+    path: Path
+    size: int
+    stamp: str  # changes whenever the file is written, so an untouched file is not hashed again
+    member: zipfile.ZipInfo | None = None
+
+    @property
+    def plain_name(self) -> PurePosixPath:
+        """Where the file would lie once unpacked, in lower case."""
+        name = PurePosixPath(self.name.lower())
+        if self.member:
+            archive = PurePosixPath(self.name.removesuffix(self.member.filename).lower())
+            name = archive.with_name(name.name)
+        return name.with_suffix("") if name.suffix in CODECS else name
+
+    @contextmanager
+    def open_stored(self) -> Iterator[IO[bytes]]:
+        """The bytes that the file's size and hash describe."""
+        try:
+            if self.member:
+                with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as stream:
+                    yield stream
+            else:
+                with self.path.open("rb") as stream:
+                    yield stream
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+            raise FileError(f"it cannot be read ({error}). Replace it with a good copy.") from error
+
+    def sha256(self) -> str:
+        with self.open_stored() as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+
+    def has_changed(self) -> bool:
+        return not self.path.exists() or _stamp(self.path) != self.stamp
+
+
+class Reading:
+    """One pass over a file. It hashes what it reads, so the hash is of exactly what was loaded."""
+
+    def __init__(self, file: InputFile, advance: Advance = lambda _: None) -> None:
+        self.file = file
+        self._advance = advance
+        self._digest = hashlib.sha256()
+        self._bytes_read = 0
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The file's content, decompressed."""
+        import pyarrow as pa
+
+        with self.file.open_stored() as stored:
+            stream = _Watched(stored, self)
+            codec = CODECS.get(PurePosixPath(self.file.name).suffix.lower())
+            yield pa.CompressedInputStream(stream, codec) if codec else stream  # type: ignore[misc]
+
+    def saw(self, data: bytes) -> None:
+        self._digest.update(data)
+        self._bytes_read += len(data)
+        self._advance(len(data))
+
+    def sha256(self) -> str:
+        whole = self._bytes_read == self.file.size
+        return self._digest.hexdigest() if whole else self.file.sha256()
+
+
+class _Watched(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], reading: Reading) -> None:
+        self._stream, self._reading = stream, reading
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: Any = -1) -> bytes:
+        data = self._stream.read(size)
+        self._reading.saw(data)
+        return data
+
+
+def list_files(folder: Path) -> list[InputFile]:
+    """Everything in a raw folder, with each zip archive replaced by its members."""
+    files = []
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if _is_hidden(name) or not path.is_file():
+            continue
+        if path.suffix.lower() == ".zip":
+            files += _members(name, path)
+        else:
+            files.append(InputFile(name, path, path.stat().st_size, _stamp(path)))
+    return files
+
+
+def files_of(table: Table, available: list[InputFile]) -> list[InputFile]:
+    """The files that match the table's patterns, each once."""
+    copies: dict[PurePosixPath, list[InputFile]] = {}
+    for file in available:
+        # Both sides are anchored, so a backup folder inside the raw folder is not read.
+        if any(("/" / file.plain_name).match(f"/{pattern.lower()}") for pattern in table.files):
+            copies.setdefault(file.plain_name, []).append(file)
+    return [_pick(files) for files in copies.values()]
+
+
+def _pick(copies: list[InputFile]) -> InputFile:
+    """A loose file wins over an archive's, unless the archive is newer and says otherwise."""
+    first, *others = sorted(copies, key=lambda file: file.member is not None)
+    for other in others:
+        replaces_it = (
+            other.member
+            and not first.member
+            and first.path.stat().st_mtime >= other.path.stat().st_mtime
+        )
+        if not replaces_it and _content_hash(first) != _content_hash(other):
+            raise HallmarkError(
+                f"{first.name} and {other.name} are different copies of one file. "
+                "Remove the one that should not be loaded."
+            )
+    return first
+
+
+def _content_hash(file: InputFile) -> str:
+    digest = hashlib.sha256()
+    with Reading(file).open() as stream:
+        while data := stream.read(1 << 20):
+            digest.update(data)
+    return digest.hexdigest()
+
+
+def _members(name: str, path: Path) -> list[InputFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [m for m in archive.infolist() if not m.is_dir()]
+    except zipfile.BadZipFile as error:
+        with path.open("rb") as stream:
+            cause = disguise(stream.read(512)) or "it is cut short or is not a zip archive"
+        raise HallmarkError(f"{name}: {cause}. Replace it with a good copy.") from error
+    if any(member.flag_bits & 1 for member in members):
+        raise HallmarkError(f"{name}: it is protected by a password. Unpack it into its folder.")
+    return [
+        InputFile(f"{name}/{member.filename}", path, member.file_size, _stamp(path), member)
+        for member in members
+        if not _is_hidden(member.filename)
+    ]
+
+
+def disguise(start: bytes) -> str | None:
+    """What a file really is, when its first bytes show that it is not what its name says."""
+    start = start.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if start.startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer, not the data (`git lfs pull` fetches that)"
+    if start.startswith((b"<!doctype", b"<html", b"<head", b"<body", b"<?xml", b"<!--")):
+        return "it is an HTML page, not the data (a download probably ended at a login or error)"
+    return None
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in name.split("/"))
+
+
+def _stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"

@@ -1,0 +1,83 @@
+"""HTTP for every source: time-outs, retries with back-off, and downloads that arrive whole."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import requests
+import tenacity
+
+from ingestion.errors import HallmarkError, PassingError
+from ingestion.progress import say, track
+
+TIMEOUT_SECONDS = (10, 60)  # to connect, and between bytes
+ATTEMPTS = 4
+FIRST_WAIT_SECONDS = 0.5
+
+T = TypeVar("T")
+
+
+class StatusError(HallmarkError):
+    """The server answered with a refusal that a retry would not change."""
+
+    def __init__(self, response: requests.Response) -> None:
+        super().__init__(f"{_public(response.url)} answered HTTP {response.status_code}")
+        self.response = response
+
+
+def get(session: requests.Session, url: str, **request: Any) -> requests.Response:
+    """A successful reply. Time-outs, 429 and 5xx are retried."""
+    return _with_retries(url, lambda: _request(session, url, **request))
+
+
+def download(url: str, target: Path, verify: Callable[[Path], None] | None = None) -> None:
+    """Save `url` as `target`, which appears only once it is whole and `verify` has accepted it."""
+    unfinished = target.with_name(f".{target.name}.part")
+
+    def attempt() -> None:
+        with requests.Session() as session, _request(session, url, stream=True) as response:
+            size = int(response.headers.get("Content-Length", 0)) or None
+            with unfinished.open("wb") as file, track(f"download {target.name}", size) as advance:
+                for piece in response.iter_content(1 << 20):
+                    advance(file.write(piece))
+
+    try:
+        _with_retries(url, attempt)
+        if verify:
+            verify(unfinished)
+        unfinished.replace(target)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _request(session: requests.Session, url: str, **request: Any) -> requests.Response:
+    response = session.get(url, timeout=TIMEOUT_SECONDS, **request)
+    if response.status_code in (408, 429) or response.status_code >= 500:
+        raise requests.HTTPError(response=response)
+    if not response.ok:
+        raise StatusError(response)
+    return response
+
+
+def _with_retries(url: str, attempt: Callable[[], T]) -> T:
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(requests.RequestException),
+        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        wait=tenacity.wait_exponential(multiplier=FIRST_WAIT_SECONDS),
+        before_sleep=lambda _: say(f"  {_public(url)} failed; trying again"),
+        reraise=True,
+    )
+    try:
+        return retrying(attempt)
+    except requests.RequestException as error:
+        cause = type(error).__name__
+        if error.response is not None:
+            cause = f"HTTP {error.response.status_code}"
+        # The library's own text repeats the whole address, which may hold a secret.
+        raise PassingError(f"{_public(url)} failed {ATTEMPTS} times ({cause})") from None
+
+
+def _public(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -1,0 +1,99 @@
+"""One bronze table: its columns, and the one COPY path into it."""
+
+import pyarrow as pa
+from psycopg2 import sql
+from pyarrow import csv
+
+from ingestion.database import Database
+from ingestion.declaration import Table
+from ingestion.errors import HallmarkError
+
+_CSV = csv.WriteOptions(include_header=False, batch_size=4096)
+
+
+class BronzeTable:
+    """Use inside one transaction. The table is altered and never dropped, so views survive."""
+
+    def __init__(self, db: Database, table: Table) -> None:
+        self._db = db
+        self._table = table
+        self._name = sql.Identifier("bronze", table.identifier)
+        self._columns: set[str] = set()
+        self._emptied = False
+        self.new_columns: list[str] = []  # in a file, but not declared
+
+    def create(self) -> None:
+        name = self._table.identifier
+        exists = self._db.value("select to_regclass(format('bronze.%%I', %s))", name)
+        if not exists:
+            self._run("create table {table} (_load_id bigint, _file text)")
+        elif not self._db.value("select 1 from ops.bronze_tables where bronze_table = %s", name):
+            raise HallmarkError(f"bronze.{name} was not made by Hallmark. Rename or drop it first.")
+        query = (
+            "select attname from pg_attribute where attrelid = format('bronze.%%I', %s)::regclass"
+        )
+        self._columns = {row.attname for row in self._db.rows(query, name)}
+        self._add_columns([column.name for column in self._table.columns])
+        if self._table.mode == "by_file" and "_line" not in self._columns:
+            self._run("alter table {table} add column _line bigint")
+            # Incremental models ask for the rows of recent loads, which lie together.
+            self._run("create index on {table} using brin (_load_id) with (autosummarize = on)")
+            self._columns.add("_line")
+
+    def empty(self) -> None:
+        self._run("truncate {table}")
+        self._emptied = True
+
+    def remove_file(self, load_id: int, file: str) -> None:
+        self._run(
+            "delete from {table} where _load_id = {load_id} and _file = {file}",
+            load_id=sql.Literal(load_id),
+            file=sql.Literal(file),
+        )
+
+    def start_file(self, load_id: int, file: str) -> None:
+        # Defaults cost less than sending the same two values with every row.
+        self._run(
+            "alter table {table} alter _load_id set default {load_id}, "
+            "alter _file set default {file}",
+            load_id=sql.Literal(load_id),
+            file=sql.Literal(file),
+        )
+
+    def encode(self, rows: pa.Table) -> pa.Buffer:
+        """Rows as COPY takes them. Every value is quoted, so none can pass for a command."""
+        stream = pa.BufferOutputStream()
+        csv.write_csv(rows, stream, _CSV)
+        return stream.getvalue()
+
+    def copy(self, columns: list[str], encoded: pa.Buffer) -> None:
+        self.new_columns += self._add_columns(columns)
+        # Frozen rows spare the first reader from rewriting every page.
+        statement = sql.SQL("copy {} ({}) from stdin (format csv, freeze {})").format(
+            self._name, sql.SQL(", ").join(map(sql.Identifier, columns)), sql.Literal(self._emptied)
+        )
+        with self._db.connection.cursor() as cursor:
+            cursor.copy_expert(statement, pa.BufferReader(encoded), size=1 << 18)
+
+    def finish(self) -> None:
+        # A small sample is enough to keep the planner off its worst joins.
+        self._run("set local default_statistics_target = 5; analyze {table}")
+        if self._table.mode == "by_file":
+            self._db.execute(
+                """select brin_summarize_new_values(i.indexrelid)
+                   from pg_index i join pg_class c on c.oid = i.indexrelid
+                   join pg_am on pg_am.oid = c.relam and amname = 'brin'
+                   where i.indrelid = format('bronze.%%I', %s)::regclass""",
+                self._table.identifier,
+            )
+
+    def _add_columns(self, names: list[str]) -> list[str]:
+        added = [name for name in names if name not in self._columns]
+        if added:
+            clauses = [sql.SQL("add column {} text").format(sql.Identifier(name)) for name in added]
+            self._run("alter table {table} {clauses}", clauses=sql.SQL(", ").join(clauses))
+            self._columns.update(added)
+        return added
+
+    def _run(self, statement: str, **parts: sql.Composable) -> None:
+        self._db.execute(sql.SQL(statement).format(table=self._name, **parts))

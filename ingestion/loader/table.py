@@ -1,0 +1,201 @@
+"""Loads one table's files in one transaction, which commits only if they pass every check."""
+
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import psycopg2.errors
+from psycopg2.extras import execute_values
+
+from ingestion.database import Connect, Database
+from ingestion.errors import FileError, HallmarkError, PassingError
+from ingestion.files import InputFile, Reading
+from ingestion.loader.bronze import BronzeTable
+from ingestion.loader.plan import TableLoad
+from ingestion.progress import Advance, counted, say
+from ingestion.reader import NeedsSurveyError, read_batches, survey_spellings
+from ingestion.reader.records import Reject
+from ingestion.reader.spelling import Spelling
+
+# Past this many rejects over a fixed tolerance, reading on would only delay the refusal.
+REJECTS_TO_SHOW = 1000
+LOCK_TIMEOUT = "30s"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Load:
+    """What the tables of one load share."""
+
+    load_id: int
+    source: str
+    token: str  # of the run's lease
+    allow_shrink: bool
+    connect: Connect
+    advance: Advance
+    cancelled: threading.Event
+
+
+@dataclass
+class Tally:
+    loaded: int = 0
+    filtered: int = 0
+    rejected: int = 0
+
+    @property
+    def read(self) -> int:
+        return self.loaded + self.filtered + self.rejected
+
+
+class TableLoader:
+    def __init__(self, load: Load, work: TableLoad, db: Database, log: Database) -> None:
+        self._load, self._work, self._table = load, work, work.table
+        self._db = db
+        self._log = log  # its own connection, so that rejects outlive a refused load
+        self._spellings: dict[str, dict[str, Spelling]] = {}
+
+    def run(self) -> list[Tally]:
+        while True:
+            try:
+                with self._db.transaction():
+                    return self._attempt()
+            except NeedsSurveyError:
+                self._log.execute(
+                    "select ops.forget_attempt(%s, %s)", self._load.load_id, self._table.identifier
+                )
+            except psycopg2.errors.LockNotAvailable as error:
+                name = f"bronze.{self._table.identifier}"
+                holders = self._log.value("select ops.lock_holders(%s)", name)
+                raise PassingError(f"{name} is in use by {holders}. End that first.") from error
+
+    def _attempt(self) -> list[Tally]:
+        load, db = self._load, self._db
+        db.execute("set local lock_timeout = %s", LOCK_TIMEOUT)
+        db.execute("select ops.check_lease(%s, %s)", load.source, load.token)
+        bronze = BronzeTable(db, self._table)
+        bronze.create()
+        rows_before = db.value("select ops.rows_to_keep(%s)", self._table.identifier)
+        db.execute(
+            "select ops.start_table(%s, %s, %s, %s)",
+            load.load_id,
+            self._table.identifier,
+            self._table.fingerprint(),
+            self._work.from_empty,
+        )
+        if self._work.from_empty:
+            bronze.empty()
+
+        tallies = []
+        for file in self._work.files:
+            try:
+                tallies.append(self._load_file(bronze, file))
+            except FileError as error:
+                raise HallmarkError(f"{file.name}: {error}") from error
+        self._check_shrink(rows_before)
+        bronze.finish()
+        if bronze.new_columns:
+            say(f"  {self._table.name}: new column {', '.join(bronze.new_columns)} kept in bronze")
+        return tallies
+
+    def _load_file(self, bronze: BronzeTable, file: InputFile) -> Tally:
+        started, name = time.monotonic(), str(file.plain_name)
+        earlier_load = self._db.value(
+            "delete from ops.bronze_files where bronze_table = %s and file = %s returning load_id",
+            self._table.identifier,
+            name,
+        )
+        if earlier_load:
+            bronze.remove_file(earlier_load, name)
+        bronze.start_file(self._load.load_id, name)
+
+        reading = Reading(file, self._load.advance)
+        try:
+            tally, first_reject = self._copy(bronze, reading)
+        except NeedsSurveyError:
+            self._survey_from(file)
+            raise
+        sha256 = reading.sha256()
+        if file.has_changed():
+            raise PassingError(
+                f"{file.name} changed while it was read. Run again once it is whole."
+            )
+        self._log.execute(
+            "insert into ops.load_files values (%s, %s, %s, %s, %s, %s, %s, %s, %s)",
+            *(self._load.load_id, self._table.identifier, file.name, sha256),
+            *(tally.read, tally.loaded, tally.filtered, tally.rejected),
+            time.monotonic() - started,
+        )
+        self._check_tally(tally, first_reject)
+        self._db.execute(
+            "insert into ops.bronze_files values (%s, %s, %s, %s, %s, %s, %s)",
+            *(self._table.identifier, name, self._load.load_id),
+            *(sha256, file.size, file.stamp, tally.loaded),
+        )
+        return tally
+
+    def _survey_from(self, file: InputFile) -> None:
+        """Later files are likely spelt alike, and surveying them now saves a restart for each."""
+        for later in self._work.files[self._work.files.index(file) :]:
+            try:
+                self._spellings[later.name] = survey_spellings(later, self._table)
+            except FileError as error:
+                raise HallmarkError(f"{later.name}: {error}") from error
+
+    def _copy(self, bronze: BronzeTable, reading: Reading) -> tuple[Tally, Reject | None]:
+        tally, first_reject = Tally(), None
+        batches = read_batches(reading, self._table, self._spellings.get(reading.file.name))
+        for batch, encoded in _one_ahead((batch, bronze.encode(batch.rows)) for batch in batches):
+            if self._load.cancelled.is_set():
+                raise CancelledError
+            if batch.rows.num_rows:
+                bronze.copy(batch.rows.column_names, encoded)
+            if batch.rejects:
+                first_reject = first_reject or batch.rejects[0]
+                self._keep_rejects(reading.file, batch.rejects)
+            tally.loaded += batch.rows.num_rows
+            tally.filtered += batch.filtered
+            tally.rejected += len(batch.rejects)
+            tolerance = self._table.tolerance
+            if isinstance(tolerance, int) and tally.rejected > tolerance + REJECTS_TO_SHOW:
+                break
+        return tally, first_reject
+
+    def _keep_rejects(self, file: InputFile, rejects: list[Reject]) -> None:
+        origin = (self._load.load_id, self._table.identifier, file.name)
+        # Postgres cannot store NUL, so it is kept as its visible symbol.
+        rows = [(*origin, r.line, r.raw_text.replace("\0", "\u2400"), r.reason) for r in rejects]
+        with self._log.connection.cursor() as cursor:
+            execute_values(cursor, "insert into ops.rejects values %s", rows, page_size=1000)
+
+    def _check_tally(self, tally: Tally, first_reject: Reject | None) -> None:
+        tolerated = self._table.tolerated_rejects(tally.read)
+        if first_reject and tally.rejected > tolerated:
+            raise FileError(
+                f"{counted(tally.rejected, 'row')} rejected ({tolerated:,} tolerated), first at "
+                f"line {first_reject.line}: {first_reject.reason}. "
+                f"See `hallmark rejects {self._load.source}`, then correct the file."
+            )
+        if not tally.read and not self._table.optional:
+            raise FileError("it has a header but no rows. Replace it with a full export.")
+
+    def _check_shrink(self, rows_before: int) -> None:
+        rows = self._db.value("select ops.bronze_rows(%s)", self._table.identifier)
+        if 2 * rows < rows_before and not self._load.allow_shrink:
+            names = ", ".join(file.name for file in self._work.files) or self._table.files[0]
+            raise HallmarkError(
+                f"{names}: {self._table.name} would shrink from {rows_before:,} rows to {rows:,}. "
+                "If the export is whole, confirm it with --allow-shrink."
+            )
+
+
+def _one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """Prepare the next item in a thread, so that reading overlaps with Postgres's work."""
+    with ThreadPoolExecutor(1) as pool:
+        upcoming = pool.submit(next, items, None)
+        while (item := upcoming.result()) is not None:
+            upcoming = pool.submit(next, items, None)
+            yield item

@@ -1,0 +1,1 @@
+"""The Brazilian E-Commerce Public Dataset by Olist."""

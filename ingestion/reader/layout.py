@@ -1,0 +1,80 @@
+"""Finds a delimited file's header and separator by looking for the declared columns."""
+
+import csv
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from ingestion.declaration import Table
+from ingestion.errors import FileError
+from ingestion.reader.names import MAX_COLUMNS, bronze_names, declared_names, match_key
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_LINES = 50
+SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header_line: int
+    header_end: int  # in bytes
+    headings: list[str]  # one for each field of a row; empty where the file gives none
+    names: list[str]
+    padded: bool  # typed as `a, b, c`
+
+    @property
+    def has_row_numbers(self) -> bool:
+        """The index column that pandas and R write first."""
+        return match_key(self.headings[0]) in ("", "unnamed0")
+
+
+def find_layout(start: bytes, table: Table) -> Layout:
+    lines = start.splitlines(keepends=True)[: HEADER_WITHIN_LINES + SAMPLE_ROWS]
+    if not start.strip():
+        raise FileError("it is empty. Replace it with a full export.")
+    texts = [line.decode(errors="replace") for line in lines]
+    index, separator, headings = _find_header(texts[:HEADER_WITHIN_LINES], table)
+    padded = len(headings) > 1 and all(h.startswith(" ") for h in headings[1:] if h)
+    while not headings[-1].strip():
+        headings.pop()
+    headings += [""] * _trailing_separators(texts[index + 1 :], separator, len(headings))
+    header_end = sum(map(len, lines[: index + 1]))
+    return Layout(separator, index + 1, header_end, headings, bronze_names(headings, table), padded)
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter=separator), [])
+    return []
+
+
+def _find_header(lines: list[str], table: Table) -> tuple[int, str, list[str]]:
+    declared = declared_names(table)
+    best, most = None, 0
+    for index, line in enumerate(lines):
+        for separator in SEPARATORS:
+            headings = split_line(line, separator)
+            keys = map(match_key, headings[: MAX_COLUMNS + 1])
+            found = len({declared[key] for key in keys if key in declared})
+            if found > most:
+                best, most = (index, separator, headings), found
+        if most == len(table.columns):
+            break
+    if best is None:
+        raise FileError(
+            f"none of its first {HEADER_WITHIN_LINES} lines is a header with the columns "
+            f"{', '.join(column.name for column in table.columns)}. Add that line."
+        )
+    return best
+
+
+def _trailing_separators(lines: list[str], separator: str, named: int) -> int:
+    """How many unnamed fields most rows end with. One row with a field too many is no pattern."""
+    rows = []
+    with suppress(csv.Error):
+        for row in islice(csv.reader(lines, delimiter=separator), SAMPLE_ROWS):
+            if any(row):
+                rows.append(row)
+    extras = [len(r) - named for r in rows if len(r) > named and not "".join(r[named:]).strip()]
+    return max(extras, key=extras.count) if 2 * len(extras) > len(rows) else 0
