@@ -1,0 +1,7 @@
+select
+    customer_id,
+    customer_unique_id,
+    customer_zip_code_prefix,
+    customer_city,
+    customer_state
+from {{ source('olist', 'customers') }}

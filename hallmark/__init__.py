@@ -1,0 +1,1 @@
+"""Runs each source from raw files to published marts."""

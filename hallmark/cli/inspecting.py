@@ -1,0 +1,77 @@
+"""Commands that only look."""
+
+from typing import Any
+
+import click
+
+from hallmark.cli.root import App, debug_option, hallmark
+from ingestion.progress import counted
+
+REJECTS_SHOWN = 20
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def print_json(value: Any) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.format(msgspec.json.encode(value)))
+
+
+@hallmark.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@json_option
+@debug_option
+@click.pass_obj
+def status(app: App, sources: tuple[str, ...], as_json: bool) -> None:
+    """What is live, and how fresh it is."""
+    from hallmark.pipeline.status import describe, read_status
+
+    names = [app.settings.source(name).name for name in sources or app.settings.sources]
+    with app.warehouse.connect() as db:
+        statuses = [read_status(db, name) for name in names]
+    if as_json:
+        print_json(statuses)
+    else:
+        click.echo("\n".join(describe(status, app.settings.command) for status in statuses))
+
+
+@hallmark.command()
+@click.argument("source")
+@click.option("--limit", type=click.IntRange(1), help=f"Default: {REJECTS_SHOWN}; all with --json.")
+@json_option
+@debug_option
+@click.pass_obj
+def rejects(app: App, source: str, limit: int | None, as_json: bool) -> None:
+    """The rows that could not be read, with file, line and reason."""
+    app.settings.source(source)
+    with app.warehouse.connect() as db:
+        total = db.value("select count(*) from ops.current_rejects(%s)", source)
+        rows = db.rows(
+            "select * from ops.current_rejects(%s) order by load_id desc, file, line limit %s",
+            source,
+            limit or (None if as_json else REJECTS_SHOWN),
+        )
+    if as_json:
+        print_json([row._asdict() for row in rows])
+        return
+    for row in rows:
+        click.echo(f"{row.file}, line {row.line}: {row.reason}\n    {_printable(row.raw_text)}")
+    more = f" Showing {len(rows)}; --limit shows more." if total > len(rows) else ""
+    click.echo(f"{source}: {counted(total, 'rejected row')}.{more}")
+
+
+def _printable(text: str) -> str:
+    """A file's control characters must not reach the terminal as commands."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:500])
+
+
+@hallmark.command()
+@click.option("--port", default=8080, show_default=True, type=click.IntRange(0, 65535))
+@debug_option
+@click.pass_obj
+def docs(app: App, port: int) -> None:
+    """Serve the dbt docs site on this machine."""
+    from hallmark.transform import docs_site
+
+    docs_site.serve(app.settings, port)

@@ -1,0 +1,94 @@
+"""The command group, and how errors reach the user."""
+
+import os
+import sys
+import traceback
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import click
+
+from ingestion.errors import HallmarkError, PassingError
+from ingestion.progress import say
+
+if TYPE_CHECKING:
+    from hallmark.settings import Settings
+    from hallmark.warehouse.connection import Warehouse
+
+EXIT_TRY_AGAIN = 75  # EX_TEMPFAIL
+EXIT_INTERRUPTED = 130
+
+
+@dataclass
+class App:
+    demo: bool = False
+    debug: bool = False
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from hallmark.settings import Settings
+
+        return Settings.load(self.demo)
+
+    @cached_property
+    def warehouse(self) -> "Warehouse":
+        from hallmark.warehouse import open_warehouse
+
+        return open_warehouse(self.settings)
+
+    def report(self, error: Exception, prefix: str = "") -> int:
+        """Show an error, and return the exit code for it."""
+        from hallmark.warehouse.connection import plain_database_errors
+
+        if self.debug:
+            traceback.print_exception(error)
+        try:
+            with plain_database_errors():
+                raise error
+        except HallmarkError as known:
+            message, code = str(known), EXIT_TRY_AGAIN if isinstance(known, PassingError) else 1
+        except OSError as fault:
+            message, code = f"{fault}. Correct that and run again.", EXIT_TRY_AGAIN
+        except Exception as bug:
+            message, code = f"Unexpected {bug!r}. Run again with --debug to see where.", 1
+        if self.demo:
+            message = message.replace("`hallmark ", "`hallmark --demo ")
+        say(f"Error: {prefix}{message}")
+        return code
+
+
+def _set_debug(context: click.Context, _: click.Parameter, value: bool) -> None:
+    context.ensure_object(App).debug |= value
+
+
+debug_option = click.option(
+    "--debug", is_flag=True, expose_value=False, callback=_set_debug, help="Show tracebacks."
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option("--demo", is_flag=True, help="Address the demo's sample warehouse.")
+@debug_option
+@click.version_option(package_name="hallmark-elt")
+@click.pass_obj
+def hallmark(app: App, demo: bool) -> None:
+    """Raw files to tested marts. Readers only ever see data that passed its tests."""
+    app.demo = demo
+    # libpq would apply another server's PGSERVICE, PGHOSTADDR or PGTZ to the warehouse.
+    for name in [name for name in os.environ if name.startswith("PG")]:
+        del os.environ[name]
+
+
+def main() -> None:
+    app = App()
+    try:
+        sys.exit(hallmark(obj=app, prog_name="hallmark", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        say("Stopped.")
+        sys.exit(EXIT_INTERRUPTED)
+    except Exception as error:
+        sys.exit(app.report(error))

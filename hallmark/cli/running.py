@@ -1,0 +1,110 @@
+"""Commands that change what is published."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hallmark.cli.root import App, debug_option, hallmark
+from ingestion.errors import NotConfiguredError
+from ingestion.progress import say
+
+if TYPE_CHECKING:
+    from ingestion.loader.plan import LoadOptions
+
+
+@hallmark.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option("--full-refresh", is_flag=True, help="Reload every file, and rebuild from nothing.")
+@click.option("--force", is_flag=True, help="Run even if nothing changed, and lift a hold.")
+@click.option("--allow-shrink", is_flag=True, help="Accept losing over half of a table's rows.")
+@debug_option
+@click.pass_obj
+def run(app: App, /, sources: tuple[str, ...], **flags: bool) -> int:
+    """Extract, load, build, test and publish the sources (all, by default)."""
+    from ingestion.loader.plan import LoadOptions
+
+    return _run_each(app, sources, LoadOptions(**flags))
+
+
+@hallmark.command()
+@debug_option
+@click.pass_obj
+def demo(app: App) -> int:
+    """Run the built-in sources on sample data, in a database of its own."""
+    from ingestion.loader.plan import LoadOptions
+
+    app.demo = True
+    if code := _run_each(app, (), LoadOptions()):
+        return code
+    program = Path(sys.argv[0])
+    if program.is_relative_to(Path.cwd()):
+        program = program.relative_to(Path.cwd())
+    click.echo(
+        "\nThe sample data is published. Try:\n"
+        f"  {program} --demo status\n"
+        f"  {program} --demo psql -c 'select * from marts.mart_category_revenue order by 2 desc'\n"
+        f"  {program} --demo docs     # every model and column, and their lineage\n"
+        f"  {program} run olist       # the real data: a 120 MB download\n"
+        f"  {program} down            # stop the warehouse"
+    )
+    return 0
+
+
+def _run_each(app: App, names: tuple[str, ...], options: "LoadOptions") -> int:
+    """One source's failure does not hold up the next."""
+    from hallmark.pipeline.lease import Owner
+    from hallmark.pipeline.run import run_source
+
+    sources = [app.settings.source(name) for name in dict.fromkeys(names or app.settings.sources)]
+    warehouse, code = app.warehouse, 0
+    for source in sources:
+        say(source.name)
+        started = time.monotonic()
+        try:
+            worked = run_source(app.settings, warehouse, source, Owner.this_process("run"), options)
+        except Exception as error:
+            if isinstance(error, NotConfiguredError) and not names:
+                click.echo(f"{source.name}: skipped. {error}")
+            else:
+                code = app.report(error, f"{source.name}: ")
+        else:
+            done = f"published and up to date, in {time.monotonic() - started:.1f} s."
+            unchanged = "skipped. Nothing has changed since the last successful run."
+            click.echo(f"{source.name}: {done if worked else unchanged}")
+    return code
+
+
+@hallmark.command()
+@click.argument("source")
+@debug_option
+@click.pass_obj
+def rollback(app: App, source: str) -> None:
+    """Go back to the previous publication, and hold the source there."""
+    from hallmark.pipeline.lease import Owner, lease
+
+    app.settings.source(source)
+    owner = Owner.this_process("rollback")
+    with lease(app.warehouse, source, owner), app.warehouse.connect() as db:
+        undone = db.value("select ops.change_summary(ops.roll_back(%s, %s))", source, owner.token)
+    click.echo(
+        f"{source}: rolled back ({undone} undone). It is held until its input or models change, "
+        f"or `{app.settings.command} run {source} --force`."
+    )
+
+
+@hallmark.command()
+@click.argument("source")
+@debug_option
+@click.pass_obj
+def prune(app: App, source: str) -> None:
+    """Drop the source's published tables whose models were removed."""
+    from hallmark.pipeline.lease import Owner, lease
+
+    app.settings.source(source)
+    with lease(app.warehouse, source, Owner.this_process("prune")), app.warehouse.connect() as db:
+        dropped = db.rows("select name, ops.drop_mart(name) from ops.orphans(%s) as name", source)
+    names = ", ".join(f"marts.{row.name}" for row in dropped)
+    click.echo(f"{source}: dropped {names}." if dropped else f"{source}: every table has a model.")

@@ -1,0 +1,55 @@
+"""The real tools with the connection set up, and the services that Hallmark starts."""
+
+import os
+import shutil
+
+import click
+
+from hallmark.cli.root import App, debug_option, hallmark
+
+PASS_THROUGH = {"ignore_unknown_options": True, "help_option_names": []}
+
+tool_arguments = click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+
+
+@hallmark.command(context_settings=PASS_THROUGH)
+@tool_arguments
+@click.pass_obj
+def psql(app: App, arguments: tuple[str, ...]) -> None:
+    """Run psql on the warehouse."""
+    from hallmark.warehouse import configured_warehouse
+    from hallmark.warehouse.programs import postgres_program
+
+    warehouse = app.warehouse
+    own_copy = shutil.which("psql") if configured_warehouse(app.settings) else None
+    program = own_copy or str(postgres_program("psql"))
+    environment = warehouse.environment(os.environ) | {
+        "PGHOST": warehouse.host,
+        "PGPORT": str(warehouse.port),
+        "PGUSER": warehouse.user,
+        "PGPASSWORD": warehouse.password,
+        "PGDATABASE": warehouse.database,
+        "PGSSLMODE": warehouse.sslmode,
+    }
+    os.execve(program, [program, *arguments], environment)
+
+
+@hallmark.command(context_settings=PASS_THROUGH)
+@tool_arguments
+@click.pass_obj
+def dbt(app: App, arguments: tuple[str, ...]) -> int:
+    """Run dbt on the warehouse. A whole `dbt build` publishes through the gate."""
+    from hallmark.transform.by_hand import run_dbt
+
+    return run_dbt(app.settings, app.warehouse, list(arguments))
+
+
+@hallmark.command()
+@debug_option
+@click.pass_obj
+def down(app: App) -> None:
+    """Stop all that Hallmark started. The data stays."""
+    from hallmark.warehouse import embedded
+
+    stopped = embedded.stop(app.settings.data_root)
+    click.echo("The warehouse is stopped." if stopped else "Nothing was running.")

@@ -1,0 +1,171 @@
+"""The steps of a run. Each does only what is still to do, so any of them can be run again."""
+
+from dataclasses import dataclass, field
+
+from hallmark.pipeline.lease import Owner
+from hallmark.settings import Settings
+from hallmark.transform import docs_site
+from hallmark.transform.process import DbtProcess
+from hallmark.transform.project import dbt_environment, project_stamp
+from hallmark.warehouse.connection import Warehouse
+from ingestion import extraction
+from ingestion.database import Database
+from ingestion.declaration import Source
+from ingestion.errors import HallmarkError
+from ingestion.loader import load_source
+from ingestion.loader.plan import LoadOptions
+from ingestion.progress import counted, say, track
+
+ALL_STEPS = ("extract", "load", "build", "publish", "docs")
+
+
+@dataclass
+class Steps:
+    """Each step returns a line on what it did, or None if there was nothing to do."""
+
+    settings: Settings
+    warehouse: Warehouse
+    db: Database
+    source: Source
+    owner: Owner
+    options: LoadOptions
+    planned: tuple[str, ...]  # the steps that this process will take
+    _dbt: DbtProcess | None = field(default=None, init=False)
+    _stamp: str = field(init=False)
+    _registering: bool = field(default=False, init=False)
+    _documenting: bool = field(default=False, init=False)
+
+    def __post_init__(self) -> None:
+        self._stamp = project_stamp(self.settings, self.db, self.source.name)
+
+    def extract(self) -> str | None:
+        folder = self.settings.raw_folder(self.source)
+        if self.settings.demo and not folder.exists():
+            extraction.write_sample(self.source, folder)
+            return "generated sample data"
+        job = extraction.Extraction(
+            self.source, folder, self.settings.values, self.settings.offline
+        )
+        return extraction.extract(job)
+
+    def load(self) -> str | None:
+        if self.options.force or self.options.full_refresh:
+            self._ask("forget_evidence", self.owner.token)
+        if self.options.force:
+            query = "update ops.publications set is_held = false where source = %s and is_held"
+            self.db.execute(query, self.source.name)
+        loaded = load_source(
+            self.warehouse.connect,
+            self.source,
+            self.settings.raw_folder(self.source),
+            self.owner.token,
+            self.options,
+            on_start=self._warm_up,
+        )
+        if loaded is None:
+            return None
+        summary = f"{counted(loaded.rows, 'row')} from {counted(loaded.files, 'file')}"
+        if loaded.filtered:
+            summary += f", {loaded.filtered:,} filtered out"
+        if loaded.rejected:
+            summary += f", {loaded.rejected:,} rejected within tolerance"
+        return summary
+
+    def silver(self) -> str | None:
+        return self.build(silver_only=True)
+
+    def build(self, silver_only: bool = False) -> str | None:
+        """Have dbt build and test whatever the gate has no current evidence for."""
+        self._register_plan()
+        if self._registering:
+            self._started_dbt().finish()
+            self._registering = False
+        if hold := self._ask("hold_message"):
+            raise HallmarkError(hold)
+        query = "select kind, selector from ops.unproven(%s) where is_silver or not %s"
+        if not (nodes := self.db.rows(query, self.source.name, silver_only)):
+            return None
+
+        dbt = self._started_dbt()
+        dbt.begin(
+            *("build", "--no-write-json", "--indirect-selection", "empty"),
+            *(["--full-refresh"] if self.options.full_refresh else []),
+            *("--select", *(node.selector for node in nodes)),
+        )
+        with track("build", len(nodes)) as advance:
+            dbt.finish(advance)
+        self._report_tests()
+        tests = sum(node.kind == "test" for node in nodes)
+        return f"{counted(len(nodes) - tests, 'model')} built, {counted(tests, 'test')} passed"
+
+    def publish(self) -> str | None:
+        if "docs" in self.planned:
+            self._begin_docs()  # they need only the build, so dbt works while Postgres publishes
+        publication = self._ask("publish", self.owner.token)
+        for (orphan,) in self.db.rows("select ops.orphans(%s)", self.source.name):
+            say(
+                f"  marts.{orphan} no longer has a model. "
+                f"`{self.settings.command} prune {self.source.name}` drops it."
+            )
+        if publication is None:
+            return None
+        return str(self.db.value("select ops.change_summary(%s)", publication))
+
+    def docs(self) -> str | None:
+        self._begin_docs()
+        if not self._documenting:
+            return None
+        self._started_dbt().finish()
+        docs_site.install(self.settings, self.source.name, self._stamp)
+        return "generated"
+
+    def close(self) -> None:
+        if self._dbt:
+            self._dbt.close()
+
+    def _ask(self, routine: str, *arguments: str) -> str | None:
+        marks = ", ".join(["%s"] * (1 + len(arguments)))
+        answer: str | None = self.db.value(
+            f"select ops.{routine}({marks})", self.source.name, *arguments
+        )
+        return answer
+
+    def _started_dbt(self) -> DbtProcess:
+        if self._dbt is None:
+            environment = dbt_environment(self.settings, self.warehouse, self.source.name)
+            environment |= {
+                "HALLMARK_RUN_TOKEN": self.owner.token,
+                "HALLMARK_RUN_STAMP": self._stamp,
+            }
+            self._dbt = DbtProcess(environment)
+        return self._dbt
+
+    def _warm_up(self) -> None:
+        if "build" in self.planned:
+            self._started_dbt()
+            self._register_plan()
+
+    def _register_plan(self) -> None:
+        stamp = self.db.value("select stamp from ops.plans where source = %s", self.source.name)
+        if stamp != self._stamp and not self._registering:
+            arguments = f'{{"source_name": "{self.source.name}"}}'
+            self._started_dbt().begin(
+                "run-operation", "register_source", "--args", arguments, "--no-write-json"
+            )
+            self._registering = True
+
+    def _begin_docs(self) -> None:
+        if not (
+            self._documenting or docs_site.is_current(self.settings, self.source.name, self._stamp)
+        ):
+            self._started_dbt().begin("docs", "generate", "--no-compile")
+            self._documenting = True
+
+    def _report_tests(self) -> None:
+        findings = self.db.rows("select * from ops.test_findings(%s)", self.source.name)
+        for finding in findings:
+            if finding.status == "warn":
+                say(f"  {finding.description}")
+        if failures := [finding.description for finding in findings if finding.status != "warn"]:
+            advice = "Nothing was published. Correct the data or the model, and run again."
+            raise HallmarkError("\n  ".join([*failures, advice]))

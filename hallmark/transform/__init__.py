@@ -1,0 +1,1 @@
+"""Drives dbt, which does all the building and testing."""

@@ -1,0 +1,84 @@
+-- The loader's bookkeeping.
+
+create or replace function ops.latest_load(_source text) returns ops.loads
+language sql stable as $$
+    select * from ops.loads where source = _source order by load_id desc limit 1
+$$;
+
+create or replace function ops.latest_load_accepted(_source text) returns boolean
+language sql stable as $$ select coalesce((ops.latest_load(_source)).status = 'accepted', false) $$;
+
+create or replace function ops.live_publication(_source text) returns ops.publications
+language sql stable as $$
+    select * from ops.publications
+    where source = _source and rolled_back_at is null
+    order by publication_id desc limit 1
+$$;
+
+create or replace function ops.start_load(_source text, _token text) returns bigint
+language sql as $$
+    select ops.check_lease(_source, _token);
+    update ops.loads set status = 'refused', error = 'It was interrupted.'
+    where source = _source and status = 'running';
+    insert into ops.loads (source) values (_source) returning load_id;
+$$;
+
+create or replace function ops.start_table(
+    _load_id bigint, _table text, _declaration text, _from_empty boolean
+) returns void language sql as $$
+    insert into ops.bronze_tables
+    select _table, source, _declaration, nextval('ops.ticks') from ops.loads where load_id = _load_id
+    on conflict (bronze_table) do update set declaration = excluded.declaration, tick = excluded.tick;
+    delete from ops.bronze_files where bronze_table = _table and _from_empty;
+$$;
+
+create or replace function ops.forget_attempt(_load_id bigint, _table text) returns void
+language sql as $$
+    delete from ops.rejects where load_id = _load_id and bronze_table = _table;
+    delete from ops.load_files where load_id = _load_id and bronze_table = _table;
+$$;
+
+create or replace function ops.bronze_rows(_table text) returns bigint
+language sql stable as $$
+    select coalesce(sum(rows_loaded), 0) from ops.bronze_files where bronze_table = _table
+$$;
+
+-- The shrink guard measures against what is live, so that several unpublished steps down add up.
+create or replace function ops.rows_to_keep(_table text) returns bigint
+language sql stable as $$
+    select coalesce((
+        select ((ops.live_publication(source)).bronze_rows ->> _table)::bigint
+        from ops.bronze_tables where bronze_table = _table
+    ), 0)
+$$;
+
+create or replace function ops.refuse_load(_load_id bigint, _error text) returns void
+language sql as $$
+    update ops.loads set status = 'refused', error = _error, finished_at = now()
+    where load_id = _load_id
+$$;
+
+create or replace function ops.accept_load(_load_id bigint, _token text, _tables text[])
+returns void language sql as $$
+    select ops.check_lease(source, _token) from ops.loads where load_id = _load_id;
+    update ops.loads set status = 'accepted', finished_at = now(), input_hash = (
+        select md5(coalesce(string_agg(bronze_table || sha256, '' order by bronze_table, sha256), ''))
+        from ops.bronze_files where bronze_table = any(_tables)
+    )
+    where load_id = _load_id;
+$$;
+
+-- The rejects that still matter: those of the latest load, and those of the files now in bronze.
+create or replace function ops.current_rejects(_source text) returns setof ops.rejects
+language sql stable as $$
+    select rejects.*
+    from ops.rejects
+    join ops.loads using (load_id)
+    join ops.load_files using (load_id, bronze_table, file)
+    where source = _source and (
+        load_id = (ops.latest_load(_source)).load_id
+        or (load_id, bronze_table, sha256) in (
+            select load_id, bronze_table, sha256 from ops.bronze_files
+        )
+    )
+$$;

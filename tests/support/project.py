@@ -1,0 +1,92 @@
+"""A scratch copy of the project on a real Postgres, driven through the `hallmark` command."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from hallmark.settings import Settings
+from hallmark.transform.project import PARSE_CACHE
+from hallmark.warehouse.schema import install_bookkeeping
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+BUILT_IN = {path.name for path in (CHECKOUT / "dbt/models/staging").iterdir()}
+OWN_SETTINGS = ("HALLMARK_", "WAREHOUSE_", "DBT_", "PG", *(name.upper() for name in BUILT_IN))
+
+
+def clean_environment():
+    """The developer's own settings must never point a test at their warehouse or their keys."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(OWN_SETTINGS)}
+
+
+class Project:
+    def __init__(self, base, name, server, sources):
+        self.root = base / f"{name} project"  # a space, as in many users' paths
+        self.data = self.root / "data"
+        self._reset_folder(sources)
+        with server.connect() as db:
+            for database in (name, f"{name}_demo"):
+                db.execute(f'drop database if exists "{database}" with (force)')
+        self.warehouse = server.sibling(name)
+        with self.warehouse.connect() as db:
+            install_bookkeeping(db)
+        self.env = self.warehouse.environment(clean_environment()) | {"HALLMARK_OFFLINE": "1"}
+
+    def _reset_folder(self, sources):
+        caches = {path: path.read_bytes() for path in self.data.glob(f"dbt/*/{PARSE_CACHE}")}
+        shutil.rmtree(self.root, ignore_errors=True)
+        left_out = shutil.ignore_patterns("target", "logs", *BUILT_IN - set(sources))
+        shutil.copytree(CHECKOUT / "dbt", self.root / "dbt", ignore=left_out)
+        for path, content in caches.items():
+            path.parent.mkdir(parents=True)
+            path.write_bytes(content)
+
+    @property
+    def settings(self):
+        return Settings(self.root, self.env)
+
+    def raw(self, source):
+        folder = self.data / "raw" / source
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text)
+
+    def start(self, *arguments, program="hallmark", **env):
+        return subprocess.Popen(
+            [BIN / program, *arguments],
+            cwd=self.root,
+            env=self.env | env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def hallmark(self, *arguments, ok=True, **env):
+        """Its output, after checking that it succeeded or, with ok=False, failed cleanly."""
+        process = self.start(*arguments, **env)
+        output, _ = process.communicate(timeout=600)
+        assert (process.returncode == 0) == ok, output
+        assert "Traceback" not in output or "--debug" in arguments, output
+        return output
+
+    def status(self, source):
+        return json.loads(self.hallmark("status", source, "--json"))[0]
+
+    def sql(self, query, *parameters):
+        with self.warehouse.connect() as db:
+            return [tuple(row) for row in db.rows(query, *parameters)]
+
+    def value(self, query, *parameters):
+        return self.sql(query, *parameters)[0][0]
+
+    def marts(self):
+        """Every published table's content, as a row count and a hash."""
+        tables = self.sql("select tablename from pg_tables where schemaname = 'marts'")
+        digest = "select count(*), sum(hashtextextended(to_jsonb(_row)::text, 0))"
+        return {name: self.sql(f'{digest} from marts."{name}" as _row')[0] for (name,) in tables}
