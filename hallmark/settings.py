@@ -61,7 +61,7 @@ class Settings:
 
     @cached_property
     def sources(self) -> dict[str, Source]:
-        sources = read_sources(self.dbt_folder)
+        sources = read_sources(self.dbt_folder, self.values)
         return {name: s for name, s in sources.items() if s.sampler or not self.demo}
 
     def source(self, name: str) -> Source:

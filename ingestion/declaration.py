@@ -1,6 +1,10 @@
 """A source as its dbt sources file declares it. The loader's part lies under `config.meta`."""
 
+import codecs
 import hashlib
+import re
+from collections.abc import Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -35,6 +39,39 @@ class Column(_Declared, kw_only=True):
     digits: Annotated[int, msgspec.Meta(ge=1, le=30)] | None = None
 
 
+class Keep(_Declared, kw_only=True):
+    """Which rows to load. The others are counted as filtered."""
+
+    column: str
+    values: str  # such as `70-79,80`
+    setting: str | None = None  # the name of a setting that overrides `values`
+
+    def admits(self, value: str | None) -> bool:
+        for wanted in map(str.strip, self.values.split(",")):
+            span = re.fullmatch(r"(\d+) *- *(\d+)", wanted)
+            in_span = (
+                span and value and value.isdecimal() and int(span[1]) <= int(value) <= int(span[2])
+            )
+            if in_span or wanted in (value, "all"):
+                return True
+        return False
+
+
+class Age(msgspec.Struct):
+    count: int
+    period: Literal["minute", "hour", "day"]
+
+    @property
+    def duration(self) -> timedelta:
+        return timedelta(**{f"{self.period}s": self.count})
+
+
+class Freshness(msgspec.Struct):
+    warn_after: Age | None = None
+    error_after: Age | None = None
+    filter: str | None = None
+
+
 class Table(_Declared, kw_only=True):
     name: Identifier
     identifier: Identifier
@@ -44,14 +81,25 @@ class Table(_Declared, kw_only=True):
     mode: Literal["replace", "by_file"] = "replace"
     optional: bool = False
     tolerance: Annotated[int, msgspec.Meta(ge=0)] | Percentage = 0
+    keep: Keep | None = None
+    other_columns: Literal["keep", "drop"] = "keep"
+    header: bool = True
+    records: str | None = None
+    freshness: Freshness | None = None
+    loaded_at_field: str | None = None
     encoding: str | None = None
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
     options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
-        if unknown := set(self.key) - {column.name for column in self.columns}:
-            raise ValueError(f"the key names {', '.join(sorted(unknown))}, which is not a column")
+        named = {*self.key, *([self.keep.column] if self.keep else [])}
+        if unknown := named - {column.name for column in self.columns}:
+            raise ValueError(f"{', '.join(sorted(unknown))} is not a column of {self.name}")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError as error:
+            raise ValueError(str(error)) from None
 
     def tolerated_rejects(self, rows_read: int) -> int:
         if isinstance(self.tolerance, int):
@@ -65,9 +113,11 @@ class Table(_Declared, kw_only=True):
 class Source(_Declared, kw_only=True):
     name: SourceName
     tables: Annotated[list[Table], msgspec.Meta(min_length=1)]
-    declared_in: str
     extractor: str | None = None
+    parts: str | None = None
+    expiry: str | None = None
     sampler: str | None = None
+    paused: bool = False
     options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
@@ -76,8 +126,9 @@ class Source(_Declared, kw_only=True):
                 raise ValueError(f"{table.name} needs `identifier: {self.name}_{table.name}`")
 
 
-def read_sources(dbt_folder: Path) -> dict[str, Source]:
-    """Every source that is declared under `models/`, by name."""
+def read_sources(dbt_folder: Path, settings: Mapping[str, str] = {}) -> dict[str, Source]:
+    """Every source that is declared under `models/`, by name. One may span several files."""
+    declared: dict[str, dict[str, Any]] = {}
     sources = {}
     for path in sorted((dbt_folder / "models").rglob("*.y*ml")):
         text = path.read_text(encoding="utf-8-sig")
@@ -85,25 +136,44 @@ def read_sources(dbt_folder: Path) -> dict[str, Source]:
             continue
         try:
             for entry in yaml.load(text, yaml.CSafeLoader)["sources"]:
+                name = entry.get("name")
                 if entry.get("schema") != "bronze":
-                    raise ValueError(f"source {entry.get('name')} needs `schema: bronze`")
-                source = msgspec.convert(_flatten_source(entry, path), Source)
-                if source.name in sources:
-                    raise ValueError(f"source {source.name} is declared twice")
-                sources[source.name] = source
+                    raise ValueError(f"source {name} needs `schema: bronze`")
+                earlier = declared.get(name, {"tables": []})
+                tables = [*earlier["tables"], *_tables(entry)]
+                declared[name] = earlier | _flatten(entry, "name") | {"tables": tables}
+                sources[name] = msgspec.convert(declared[name], Source)
         except (yaml.YAMLError, ValueError, TypeError, AttributeError) as error:
             cause = " ".join(str(error).split())
             raise HallmarkError(f"{path}: {cause}. See docs/sources.md for the format.") from error
-    return sources
+    for source in sources.values():
+        for table in source.tables:
+            _apply_keep_setting(table, settings)
+    return dict(sorted(sources.items()))
 
 
-def _flatten_source(entry: dict[str, Any], path: Path) -> dict[str, Any]:
-    tables = [
-        _flatten(table, "name", "identifier")
-        | {"columns": [_flatten(c, "name", "data_type") for c in table.get("columns", [])]}
-        for table in entry.get("tables", [])
-    ]
-    return _flatten(entry, "name") | {"tables": tables, "declared_in": str(path)}
+def _apply_keep_setting(table: Table, settings: Mapping[str, str]) -> None:
+    if not (table.keep and table.keep.setting and table.keep.setting in settings):
+        return
+    table.keep.values = values = settings[table.keep.setting]
+    column = next(column for column in table.columns if column.name == table.keep.column)
+    numbers = r"all|\d+( *- *\d+)?( *, *\d+( *- *\d+)?)*"
+    if column.data_type in ("integer", "bigint") and not re.fullmatch(numbers, values.strip()):
+        raise HallmarkError(
+            f"{table.keep.setting} is {values!r}. Give numbers and ranges (70-79,80), or all."
+        )
+
+
+def _tables(source: dict[str, Any]) -> list[dict[str, Any]]:
+    tables = []
+    for table in source.get("tables", []):
+        config = source.get("config", {}) | table.get("config", {})
+        tables.append(
+            _flatten(table, "name", "identifier")
+            | {"columns": [_flatten(c, "name", "data_type") for c in table.get("columns", [])]}
+            | {key: config.get(key) for key in ("freshness", "loaded_at_field")}
+        )
+    return tables
 
 
 def _flatten(entry: dict[str, Any], *dbt_keys: str) -> dict[str, Any]:

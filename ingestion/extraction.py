@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from ingestion.declaration import Source
@@ -12,8 +13,12 @@ from ingestion.declaration import Source
 class Extraction:
     source: Source
     folder: Path  # raw/<source>
+    dbt_folder: Path  # for an extractor that reads the project's seeds
     settings: Mapping[str, str]  # the environment over `.env`
     offline: bool
+    first_day: date | None = None
+    last_day: date | None = None
+    part: str | None = None  # one of `list_parts`, to fetch only that
 
 
 def extract(job: Extraction) -> str | None:
@@ -23,6 +28,20 @@ def extract(job: Extraction) -> str | None:
         return None
     summary: str | None = pkgutil.resolve_name(job.source.extractor)(job)
     return summary
+
+
+def list_parts(job: Extraction) -> list[str]:
+    """The pieces of the extract that separate workers can fetch, such as days."""
+    return list(pkgutil.resolve_name(job.source.parts)(job)) if job.source.parts else []
+
+
+def expired_files(job: Extraction, published: set[str]) -> frozenset[str]:
+    """The files whose rows the source may no longer keep, given those that are published."""
+    if not job.source.expiry:
+        return frozenset()
+    return frozenset(
+        name.lower() for name in pkgutil.resolve_name(job.source.expiry)(job, published)
+    )
 
 
 def write_sample(source: Source, folder: Path) -> None:

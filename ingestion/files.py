@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -60,7 +62,7 @@ class Reading:
 
     def __init__(self, file: InputFile, advance: Advance = lambda _: None) -> None:
         self.file = file
-        self._advance = advance
+        self.advance = advance
         self._digest = hashlib.sha256()
         self._bytes_read = 0
 
@@ -74,10 +76,21 @@ class Reading:
             codec = CODECS.get(PurePosixPath(self.file.name).suffix.lower())
             yield pa.CompressedInputStream(stream, codec) if codec else stream  # type: ignore[misc]
 
+    @contextmanager
+    def open_seekable(self) -> Iterator[IO[bytes]]:
+        """The same, for a format that is read from its end. A packed file is unpacked to disk."""
+        if not self.file.member and self.file.path.suffix.lower() not in CODECS:
+            with self.file.open_stored() as stream:
+                yield stream
+            return
+        with self.open() as stream, tempfile.TemporaryFile() as unpacked:
+            shutil.copyfileobj(stream, unpacked)
+            yield unpacked
+
     def saw(self, data: bytes) -> None:
         self._digest.update(data)
         self._bytes_read += len(data)
-        self._advance(len(data))
+        self.advance(len(data))
 
     def sha256(self) -> str:
         whole = self._bytes_read == self.file.size

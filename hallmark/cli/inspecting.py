@@ -27,9 +27,9 @@ def status(app: App, sources: tuple[str, ...], as_json: bool) -> None:
     """What is live, and how fresh it is."""
     from hallmark.pipeline.status import describe, read_status
 
-    names = [app.settings.source(name).name for name in sources or app.settings.sources]
+    chosen = [app.settings.source(name) for name in sources or app.settings.sources]
     with app.warehouse.connect() as db:
-        statuses = [read_status(db, name) for name in names]
+        statuses = [read_status(db, source) for source in chosen]
     if as_json:
         print_json(statuses)
     else:

@@ -2,17 +2,32 @@
 
 import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from hallmark.cli.root import App, debug_option, hallmark
-from ingestion.errors import NotConfiguredError
+from ingestion.errors import NotConfiguredError, PassingError
 from ingestion.progress import say
 
 if TYPE_CHECKING:
-    from ingestion.loader.plan import LoadOptions
+    from hallmark.pipeline.steps import RunOptions
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _day_option(flag: str, name: str, help_text: str) -> Callable[[Command], Command]:
+    return click.option(
+        flag,
+        name,
+        type=click.DateTime(["%Y-%m-%d"]),
+        metavar="YYYY-MM-DD",
+        callback=lambda _context, _option, moment: moment and moment.date(),
+        help=help_text,
+    )
 
 
 @hallmark.command()
@@ -20,13 +35,15 @@ if TYPE_CHECKING:
 @click.option("--full-refresh", is_flag=True, help="Reload every file, and rebuild from nothing.")
 @click.option("--force", is_flag=True, help="Run even if nothing changed, and lift a hold.")
 @click.option("--allow-shrink", is_flag=True, help="Accept losing over half of a table's rows.")
+@_day_option("--from", "first_day", "The first day to download, for a source of daily files.")
+@_day_option("--to", "last_day", "The last day to download.")
 @debug_option
 @click.pass_obj
-def run(app: App, /, sources: tuple[str, ...], **flags: bool) -> int:
+def run(app: App, /, sources: tuple[str, ...], **flags: Any) -> int:
     """Extract, load, build, test and publish the sources (all, by default)."""
-    from ingestion.loader.plan import LoadOptions
+    from hallmark.pipeline.steps import RunOptions
 
-    return _run_each(app, sources, LoadOptions(**flags))
+    return _run_each(app, sources, RunOptions(**flags))
 
 
 @hallmark.command()
@@ -34,10 +51,10 @@ def run(app: App, /, sources: tuple[str, ...], **flags: bool) -> int:
 @click.pass_obj
 def demo(app: App) -> int:
     """Run the built-in sources on sample data, in a database of its own."""
-    from ingestion.loader.plan import LoadOptions
+    from hallmark.pipeline.steps import RunOptions
 
     app.demo = True
-    if code := _run_each(app, (), LoadOptions()):
+    if code := _run_each(app, (), RunOptions()):
         return code
     program = Path(sys.argv[0])
     if program.is_relative_to(Path.cwd()):
@@ -53,8 +70,9 @@ def demo(app: App) -> int:
     return 0
 
 
-def _run_each(app: App, names: tuple[str, ...], options: "LoadOptions") -> int:
+def _run_each(app: App, names: tuple[str, ...], options: "RunOptions") -> int:
     """One source's failure does not hold up the next."""
+    from hallmark.pipeline.freshness import stale_tables
     from hallmark.pipeline.lease import Owner
     from hallmark.pipeline.run import run_source
 
@@ -74,6 +92,9 @@ def _run_each(app: App, names: tuple[str, ...], options: "LoadOptions") -> int:
             done = f"published and up to date, in {time.monotonic() - started:.1f} s."
             unchanged = "skipped. Nothing has changed since the last successful run."
             click.echo(f"{source.name}: {done if worked else unchanged}")
+        with suppress(PassingError), warehouse.connect() as db:  # an outage is reported above
+            for stale in stale_tables(db, source):
+                say(f"Warning: {source.name}: {stale.message}")
     return code
 
 

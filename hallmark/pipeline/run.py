@@ -7,13 +7,12 @@ from contextlib import closing, contextmanager, suppress
 import psycopg2
 
 from hallmark.pipeline.lease import Owner, lease
-from hallmark.pipeline.steps import ALL_STEPS, Steps
+from hallmark.pipeline.steps import ALL_STEPS, RunOptions, Steps
 from hallmark.settings import Settings
 from hallmark.warehouse.connection import Warehouse, plain_database_errors
 from ingestion.database import Database
 from ingestion.declaration import Source
 from ingestion.errors import NotConfiguredError
-from ingestion.loader.plan import LoadOptions
 from ingestion.progress import say
 
 # How long a run that is spread over several processes keeps its source between two of them.
@@ -25,7 +24,7 @@ def run_source(
     warehouse: Warehouse,
     source: Source,
     owner: Owner,
-    options: LoadOptions,
+    options: RunOptions,
     steps: tuple[str, ...] = ALL_STEPS,
 ) -> bool:
     """Whether there was anything to do. A scheduler passes one owner to each of a run's steps."""

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from hallmark.pipeline.freshness import StaleTable, stale_tables
 from ingestion.database import Database
+from ingestion.declaration import Source
 from ingestion.progress import counted
 
 
@@ -23,9 +25,10 @@ class Status:
     last_run_error: str | None
     failed_tests: list[str]
     rejected_rows: int
+    stale: list[StaleTable]
 
 
-def read_status(db: Database, source: str) -> Status:
+def read_status(db: Database, source: Source) -> Status:
     [row] = db.rows(
         """
         with given as (select %s::text as source)
@@ -65,9 +68,9 @@ def read_status(db: Database, source: str) -> Status:
             select * from ops.runs where source = given.source order by run_id desc limit 1
         ) as run on true
         """,
-        source,
+        source.name,
     )
-    return Status(**row._asdict())
+    return Status(**row._asdict(), stale=stale_tables(db, source))
 
 
 def describe(status: Status, command: str) -> str:
@@ -89,6 +92,7 @@ def describe(status: Status, command: str) -> str:
         lines.append(f"last run   {status.last_run_outcome}, {_when(status.last_run_at)}")
     if status.last_run_error:
         lines.append(f"           {status.last_run_error.splitlines()[0]}")
+    lines += [f"stale      {stale.message}" for stale in status.stale]
     if status.failed_tests:
         lines.append(f"failed     {', '.join(status.failed_tests)}")
     if status.rejected_rows:

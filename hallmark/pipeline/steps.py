@@ -1,6 +1,7 @@
 """The steps of a run. Each does only what is still to do, so any of them can be run again."""
 
 from dataclasses import dataclass, field
+from datetime import date
 
 from hallmark.pipeline.lease import Owner
 from hallmark.settings import Settings
@@ -12,11 +13,28 @@ from ingestion import extraction
 from ingestion.database import Database
 from ingestion.declaration import Source
 from ingestion.errors import HallmarkError
+from ingestion.files import list_files
 from ingestion.loader import load_source
 from ingestion.loader.plan import LoadOptions
 from ingestion.progress import counted, say, track
 
 ALL_STEPS = ("extract", "load", "build", "publish", "docs")
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    full_refresh: bool = False
+    force: bool = False
+    allow_shrink: bool = False
+    first_day: date | None = None
+    last_day: date | None = None
+    part: str | None = None
+
+    def extraction(self, settings: Settings, source: Source) -> extraction.Extraction:
+        folder, days = settings.raw_folder(source), (self.first_day, self.last_day)
+        return extraction.Extraction(
+            source, folder, settings.dbt_folder, settings.values, settings.offline, *days, self.part
+        )
 
 
 @dataclass
@@ -28,7 +46,7 @@ class Steps:
     db: Database
     source: Source
     owner: Owner
-    options: LoadOptions
+    options: RunOptions
     planned: tuple[str, ...]  # the steps that this process will take
     _dbt: DbtProcess | None = field(default=None, init=False)
     _stamp: str = field(init=False)
@@ -39,14 +57,12 @@ class Steps:
         self._stamp = project_stamp(self.settings, self.db, self.source.name)
 
     def extract(self) -> str | None:
-        folder = self.settings.raw_folder(self.source)
-        if self.settings.demo and not folder.exists():
-            extraction.write_sample(self.source, folder)
-            return "generated sample data"
-        job = extraction.Extraction(
-            self.source, folder, self.settings.values, self.settings.offline
-        )
-        return extraction.extract(job)
+        job = self.options.extraction(self.settings, self.source)
+        needs_sample = self.settings.demo and not job.folder.exists()
+        if needs_sample:
+            extraction.write_sample(self.source, job.folder)
+        summary = extraction.extract(job)
+        return "generated sample data" if needs_sample else summary
 
     def load(self) -> str | None:
         if self.options.force or self.options.full_refresh:
@@ -54,14 +70,17 @@ class Steps:
         if self.options.force:
             query = "update ops.publications set is_held = false where source = %s and is_held"
             self.db.execute(query, self.source.name)
+        expired = self._expired_files()
+        options = self.options
         loaded = load_source(
             self.warehouse.connect,
             self.source,
             self.settings.raw_folder(self.source),
             self.owner.token,
-            self.options,
+            LoadOptions(options.full_refresh, options.force, options.allow_shrink, expired),
             on_start=self._warm_up,
         )
+        self._delete_raw(expired)
         if loaded is None:
             return None
         summary = f"{counted(loaded.rows, 'row')} from {counted(loaded.files, 'file')}"
@@ -99,6 +118,15 @@ class Steps:
         return f"{counted(len(nodes) - tests, 'model')} built, {counted(tests, 'test')} passed"
 
     def publish(self) -> str | None:
+        summary = self._publish()
+        if summary and self._expired_files():  # they had to wait for newer data to be live
+            self.options = RunOptions()
+            self.load()
+            self.build()
+            summary += f", then {self._publish()}"
+        return summary
+
+    def _publish(self) -> str | None:
         if "docs" in self.planned:
             self._begin_docs()  # they need only the build, so dbt works while Postgres publishes
         publication = self._ask("publish", self.owner.token)
@@ -122,6 +150,23 @@ class Steps:
     def close(self) -> None:
         if self._dbt:
             self._dbt.close()
+
+    def _expired_files(self) -> frozenset[str]:
+        if not self.source.expiry:
+            return frozenset()
+        query = """select file from ops.bronze_files join ops.bronze_tables using (bronze_table)
+                   where source = %s and load_id <= (ops.live_publication(source)).load_id"""
+        published = {row.file for row in self.db.rows(query, self.source.name)}
+        return extraction.expired_files(
+            self.options.extraction(self.settings, self.source), published
+        )
+
+    def _delete_raw(self, expired: frozenset[str]) -> None:
+        if expired:
+            for file in list_files(self.settings.raw_folder(self.source)):
+                if str(file.plain_name) in expired and not file.member:
+                    file.path.unlink()
+            say(f"  pruned {counted(len(expired), 'expired file')}: {', '.join(sorted(expired))}")
 
     def _ask(self, routine: str, *arguments: str) -> str | None:
         marks = ", ".join(["%s"] * (1 + len(arguments)))

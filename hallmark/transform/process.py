@@ -26,23 +26,28 @@ class DbtProcess:
             stdout=subprocess.PIPE,
             text=True,
         )
+        self._begun = 0
 
     def begin(self, *arguments: str) -> None:
         assert self._process.stdin
         self._process.stdin.write(json.dumps(arguments) + "\n")
         self._process.stdin.flush()
+        self._begun += 1
 
     def finish(self, advance: Advance = lambda _: None) -> None:
-        """Wait for the command that was begun first, and raise its errors."""
+        """Wait for the commands that were begun, and raise their errors."""
         assert self._process.stdout
-        for line in self._process.stdout:
+        while self._begun:
+            if not (line := self._process.stdout.readline()):
+                raise PassingError(
+                    f"dbt ended unexpectedly (exit {self._process.wait()}). Run again."
+                )
             if (errors := json.loads(line)) is None:
                 advance(1)
             elif errors:
                 raise _as_error("\n".join(errors))
             else:
-                return
-        raise PassingError(f"dbt ended unexpectedly (exit {self._process.wait()}). Run again.")
+                self._begun -= 1
 
     def close(self) -> None:
         with self._process:

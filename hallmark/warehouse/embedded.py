@@ -130,15 +130,14 @@ class _Server:
         self, program: str, *arguments: str, cwd: Path | None = None, **process: Any
     ) -> "subprocess.CompletedProcess[str]":
         cwd = cwd or self._cluster
-        process = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "input": ""} | process
+        process = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "input": "", **process}
         if self._account:
-            process |= {"user": self._account.pw_uid, "group": self._account.pw_gid}
-            process |= {"extra_groups": []}
+            process.update(user=self._account.pw_uid, group=self._account.pw_gid, extra_groups=[])
         # The folders above the cluster may be closed to that account. Entered by root first, it is
         # still reachable as the process's own directory, and no permission has to be loosened.
         location = "/proc/self/cwd" if self._account else str(cwd)
         return subprocess.run(
-            [postgres_program(program), *arguments],
+            [str(postgres_program(program)), *arguments],
             cwd=cwd,
             env={"PGDATA": location, "PATH": os.defpath, "LC_ALL": "C"},
             text=True,

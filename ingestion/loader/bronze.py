@@ -60,20 +60,18 @@ class BronzeTable:
             file=sql.Literal(file),
         )
 
-    def encode(self, rows: pa.Table) -> pa.Buffer:
-        """Rows as COPY takes them. Every value is quoted, so none can pass for a command."""
-        stream = pa.BufferOutputStream()
-        csv.write_csv(rows, stream, _CSV)
-        return stream.getvalue()
-
-    def copy(self, columns: list[str], encoded: pa.Buffer) -> None:
+    def copy(self, rows: pa.Table) -> None:
+        columns = rows.column_names
         self.new_columns += self._add_columns(columns)
+        # Every value is quoted, so none can pass for the end of the data.
+        encoded = pa.BufferOutputStream()
+        csv.write_csv(rows, encoded, _CSV)
         # Frozen rows spare the first reader from rewriting every page.
         statement = sql.SQL("copy {} ({}) from stdin (format csv, freeze {})").format(
             self._name, sql.SQL(", ").join(map(sql.Identifier, columns)), sql.Literal(self._emptied)
         )
         with self._db.connection.cursor() as cursor:
-            cursor.copy_expert(statement, pa.BufferReader(encoded), size=1 << 18)
+            cursor.copy_expert(statement, pa.BufferReader(encoded.getvalue()), size=1 << 18)
 
     def finish(self) -> None:
         # A small sample is enough to keep the planner off its worst joins.

@@ -15,6 +15,7 @@ class LoadOptions:
     full_refresh: bool = False
     force: bool = False
     allow_shrink: bool = False
+    expired: frozenset[str] = frozenset()  # files of by_file tables, to be forgotten
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class TableLoad:
     table: Table
     files: list[InputFile]
     from_empty: bool  # the files replace the whole table, not only their own rows
+    expired: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -29,7 +31,7 @@ class TableLoad:
 
 
 def plan_load(db: Database, source: Source, folder: Path, options: LoadOptions) -> list[TableLoad]:
-    available = list_files(folder)
+    available = [file for file in list_files(folder) if str(file.plain_name) not in options.expired]
     files = {table.name: files_of(table, available) for table in source.tables}
     if missing := [t for t in source.tables if not (files[t.name] or _may_lack_files(db, t))]:
         names = ", ".join(" or ".join(table.files) for table in missing)
@@ -60,7 +62,8 @@ def _plan_table(
         return TableLoad(table, files, from_empty=True)
     redeclared = declaration != table.fingerprint()
     loaded = _loaded_files(db, table)
-    gone = sorted(loaded.keys() - {str(file.plain_name) for file in files})
+    gone = sorted(loaded.keys() - {str(file.plain_name) for file in files} - options.expired)
+    expired = tuple(sorted(loaded.keys() & options.expired))
 
     if options.full_refresh:
         if table.mode == "by_file" and gone and not options.allow_shrink:
@@ -68,7 +71,7 @@ def _plan_table(
                 f"A full refresh of {table.name} would lose the rows of {', '.join(gone)}, no "
                 "longer in the raw folder. Put those back, or confirm with --allow-shrink."
             )
-        return TableLoad(table, files, from_empty=True)
+        return TableLoad(table, files, True, expired)
 
     changed = [
         file
@@ -76,7 +79,9 @@ def _plan_table(
         if redeclared or not _is_loaded(db, table, file, loaded.get(str(file.plain_name)))
     ]
     if table.mode == "by_file":
-        return TableLoad(table, changed, from_empty=False) if changed or redeclared else None
+        return (
+            TableLoad(table, changed, False, expired) if changed or expired or redeclared else None
+        )
     stale = changed or gone or redeclared or options.force
     return TableLoad(table, files, from_empty=True) if stale else None
 

@@ -2,10 +2,8 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from typing import TypeVar
 
 import psycopg2.errors
 from psycopg2.extras import execute_values
@@ -16,15 +14,14 @@ from ingestion.files import InputFile, Reading
 from ingestion.loader.bronze import BronzeTable
 from ingestion.loader.plan import TableLoad
 from ingestion.progress import Advance, counted, say
-from ingestion.reader import NeedsSurveyError, read_batches, survey_spellings
+from ingestion.reader import read_batches, survey_spellings
+from ingestion.reader.checks import NeedsSurveyError
 from ingestion.reader.records import Reject
 from ingestion.reader.spelling import Spelling
 
 # Past this many rejects over a fixed tolerance, reading on would only delay the refusal.
 REJECTS_TO_SHOW = 1000
 LOCK_TIMEOUT = "30s"
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,10 @@ class TableLoader:
         db.execute("select ops.check_lease(%s, %s)", load.source, load.token)
         bronze = BronzeTable(db, self._table)
         bronze.create()
-        rows_before = db.value("select ops.rows_to_keep(%s)", self._table.identifier)
+        for name in self._work.expired:
+            self._remove_file(bronze, name)
+        measure = "rows_to_keep" if self._table.mode == "replace" else "bronze_rows"
+        rows_before = db.value(f"select ops.{measure}(%s)", self._table.identifier)
         db.execute(
             "select ops.start_table(%s, %s, %s, %s)",
             load.load_id,
@@ -103,13 +103,7 @@ class TableLoader:
 
     def _load_file(self, bronze: BronzeTable, file: InputFile) -> Tally:
         started, name = time.monotonic(), str(file.plain_name)
-        earlier_load = self._db.value(
-            "delete from ops.bronze_files where bronze_table = %s and file = %s returning load_id",
-            self._table.identifier,
-            name,
-        )
-        if earlier_load:
-            bronze.remove_file(earlier_load, name)
+        self._remove_file(bronze, name)
         bronze.start_file(self._load.load_id, name)
 
         reading = Reading(file, self._load.advance)
@@ -137,6 +131,13 @@ class TableLoader:
         )
         return tally
 
+    def _remove_file(self, bronze: BronzeTable, name: str) -> None:
+        query = (
+            "delete from ops.bronze_files where bronze_table = %s and file = %s returning load_id"
+        )
+        if earlier_load := self._db.value(query, self._table.identifier, name):
+            bronze.remove_file(earlier_load, name)
+
     def _survey_from(self, file: InputFile) -> None:
         """Later files are likely spelt alike, and surveying them now saves a restart for each."""
         for later in self._work.files[self._work.files.index(file) :]:
@@ -148,11 +149,11 @@ class TableLoader:
     def _copy(self, bronze: BronzeTable, reading: Reading) -> tuple[Tally, Reject | None]:
         tally, first_reject = Tally(), None
         batches = read_batches(reading, self._table, self._spellings.get(reading.file.name))
-        for batch, encoded in _one_ahead((batch, bronze.encode(batch.rows)) for batch in batches):
+        for batch in batches:
             if self._load.cancelled.is_set():
                 raise CancelledError
             if batch.rows.num_rows:
-                bronze.copy(batch.rows.column_names, encoded)
+                bronze.copy(batch.rows)
             if batch.rejects:
                 first_reject = first_reject or batch.rejects[0]
                 self._keep_rejects(reading.file, batch.rejects)
@@ -180,7 +181,7 @@ class TableLoader:
                 f"See `hallmark rejects {self._load.source}`, then correct the file."
             )
         if not tally.read and not self._table.optional:
-            raise FileError("it has a header but no rows. Replace it with a full export.")
+            raise FileError("it has no rows, only a header. Replace it with a full export.")
 
     def _check_shrink(self, rows_before: int) -> None:
         rows = self._db.value("select ops.bronze_rows(%s)", self._table.identifier)
@@ -190,12 +191,3 @@ class TableLoader:
                 f"{names}: {self._table.name} would shrink from {rows_before:,} rows to {rows:,}. "
                 "If the export is whole, confirm it with --allow-shrink."
             )
-
-
-def _one_ahead(items: Iterator[T]) -> Iterator[T]:
-    """Prepare the next item in a thread, so that reading overlaps with Postgres's work."""
-    with ThreadPoolExecutor(1) as pool:
-        upcoming = pool.submit(next, items, None)
-        while (item := upcoming.result()) is not None:
-            upcoming = pool.submit(next, items, None)
-            yield item

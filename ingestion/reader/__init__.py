@@ -1,77 +1,51 @@
 """The one streaming reader: a file in any format to checked rows of text, and rejects."""
 
 import importlib
-from collections.abc import Iterator
-from dataclasses import dataclass
-
-import pyarrow as pa
-import pyarrow.compute as pc
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from ingestion.declaration import Table
-from ingestion.errors import FileError
 from ingestion.files import InputFile, Reading
-from ingestion.reader.records import Records, Reject
-from ingestion.reader.spelling import Spelling, declared_spellings, survey
-from ingestion.reader.values import AmbiguousValueError, standardise
+from ingestion.reader.checks import Batch, check
+from ingestion.reader.records import Piece, Records
+from ingestion.reader.spelling import Spelling, survey
 
 # The module in this package whose `read` handles each ending. Any other is delimited text.
-FORMATS: dict[str, str] = {}
+FORMATS = {
+    ".json": "json_records",
+    ".jsonl": "json_records",
+    ".ndjson": "json_records",
+    ".parquet": "parquet",
+    ".geoparquet": "parquet",
+}
+THREADS = min(4, os.cpu_count() or 1)
 
-
-@dataclass
-class Batch:
-    rows: pa.Table
-    rejects: list[Reject]
-    filtered: int = 0
-
-
-class NeedsSurveyError(Exception):
-    """The file is not in the standard spelling. Read it again with `survey_spellings`."""
+T = TypeVar("T")
 
 
 def read_batches(
     reading: Reading, table: Table, spellings: dict[str, Spelling] | None = None
 ) -> Iterator[Batch]:
     """Most files are in the standard spelling, so the first try skips the survey's extra pass."""
-    for records in _records(reading, table):
-        try:
-            yield _check(records, table, spellings or declared_spellings(table))
-        except AmbiguousValueError as error:
-            if spellings is None:
-                raise NeedsSurveyError from None
-            line = records.origins.lines()[error.row]
-            raise FileError(f"line {line}: {error} on table {table.name}.") from None
+    return _map_records(reading, table, lambda records: check(records, table, spellings))
 
 
 def survey_spellings(file: InputFile, table: Table) -> dict[str, Spelling]:
-    return survey(_records(Reading(file), table), table)
+    return survey(_map_records(Reading(file), table, lambda records: records), table)
 
 
-def _records(reading: Reading, table: Table) -> Iterator[Records]:
+def _map_records(reading: Reading, table: Table, work: Callable[[Records], T]) -> Iterator[T]:
+    """Results in file order, worked out a few pieces ahead. That bound keeps memory flat."""
     module = FORMATS.get(reading.file.plain_name.suffix, "delimited")
-    yield from importlib.import_module(f"{__name__}.{module}").read(reading, table)
-
-
-def _check(records: Records, table: Table, spellings: dict[str, Spelling]) -> Batch:
-    rows = records.fields
-    faults: dict[int, str] = {}
-    for column in table.columns:
-        if (position := rows.schema.get_field_index(column.name)) < 0:
-            continue
-        values, unreadable = standardise(
-            rows[position], column, spellings[column.name], records.comma_locale
-        )
-        rows = rows.set_column(position, column.name, values)
-        faults = unreadable | faults
-        if column.name in table.key and values.null_count:
-            for row in pc.indices_nonzero(values.is_null()).to_pylist():
-                faults.setdefault(row, f"{column.name} is empty, and it is part of the key")
-
-    rejects = list(records.rejects)
-    if table.mode == "by_file" and rows.num_rows:
-        rows = rows.append_column("_line", pa.array(records.origins.lines(), pa.int64()))
-    if faults:
-        lines = records.origins.lines()
-        rejects += [Reject(lines[r], records.origins.raw_text(r), why) for r, why in faults.items()]
-        rows = rows.filter([row not in faults for row in range(rows.num_rows)])
-    return Batch(rows, sorted(rejects))
+    pieces: Iterator[Piece] = importlib.import_module(f"{__name__}.{module}").read(reading, table)
+    ahead: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(THREADS) as pool:
+        for piece in pieces:
+            ahead.append(pool.submit(lambda parse: work(parse()), piece))
+            if len(ahead) > 2 * THREADS:
+                yield ahead.popleft().result()
+        for result in ahead:
+            yield result.result()

@@ -7,7 +7,14 @@ from itertools import islice
 
 from ingestion.declaration import Table
 from ingestion.errors import FileError
-from ingestion.reader.names import MAX_COLUMNS, bronze_names, declared_names, match_key
+from ingestion.reader.names import (
+    MAX_COLUMNS,
+    bronze_names,
+    declared_names,
+    kept_names,
+    match_key,
+    require_columns,
+)
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
@@ -17,30 +24,33 @@ SAMPLE_ROWS = 200
 @dataclass(frozen=True)
 class Layout:
     separator: str
-    header_line: int
+    header_line: int  # 0 if there is none
     header_end: int  # in bytes
-    headings: list[str]  # one for each field of a row; empty where the file gives none
-    names: list[str]
+    headings: list[str]  # one for each field of a row
+    names: list[str]  # likewise
+    kept_names: list[str]
+    trailing_names: list[str]  # of the fields after the last heading, which must be empty
     padded: bool  # typed as `a, b, c`
-
-    @property
-    def has_row_numbers(self) -> bool:
-        """The index column that pandas and R write first."""
-        return match_key(self.headings[0]) in ("", "unnamed0")
 
 
 def find_layout(start: bytes, table: Table) -> Layout:
-    lines = start.splitlines(keepends=True)[: HEADER_WITHIN_LINES + SAMPLE_ROWS]
     if not start.strip():
         raise FileError("it is empty. Replace it with a full export.")
+    lines = start.splitlines(keepends=True)[: HEADER_WITHIN_LINES + SAMPLE_ROWS]
     texts = [line.decode(errors="replace") for line in lines]
-    index, separator, headings = _find_header(texts[:HEADER_WITHIN_LINES], table)
+    line, separator, headings = _find_header(texts[:HEADER_WITHIN_LINES], table)
     padded = len(headings) > 1 and all(h.startswith(" ") for h in headings[1:] if h)
     while not headings[-1].strip():
         headings.pop()
-    headings += [""] * _trailing_separators(texts[index + 1 :], separator, len(headings))
-    header_end = sum(map(len, lines[: index + 1]))
-    return Layout(separator, index + 1, header_end, headings, bronze_names(headings, table), padded)
+    named = len(headings)
+    headings += [""] * _trailing_separators(texts[line:], separator, named)
+    names = bronze_names(headings, table)
+    require_columns(names, table)
+    # pandas and R write their row numbers first, under no heading.
+    first = int(match_key(headings[0]) in ("", "unnamed0"))
+    kept = kept_names(names[first:named], table)
+    end = sum(map(len, lines[:line]))
+    return Layout(separator, line, end, headings, names, kept, names[named:], padded)
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -52,15 +62,18 @@ def split_line(line: str, separator: str) -> list[str]:
 def _find_header(lines: list[str], table: Table) -> tuple[int, str, list[str]]:
     declared = declared_names(table)
     best, most = None, 0
-    for index, line in enumerate(lines):
+    for number, line in enumerate(lines, 1):
         for separator in SEPARATORS:
             headings = split_line(line, separator)
             keys = map(match_key, headings[: MAX_COLUMNS + 1])
             found = len({declared[key] for key in keys if key in declared})
             if found > most:
-                best, most = (index, separator, headings), found
+                best, most = (number, separator, headings), found
         if most == len(table.columns):
             break
+    if not table.header and most <= len(table.columns) / 2:
+        separator = max(SEPARATORS, key=lambda s: sum(len(split_line(line, s)) for line in lines))
+        return 0, separator, [column.name for column in table.columns]
     if best is None:
         raise FileError(
             f"none of its first {HEADER_WITHIN_LINES} lines is a header with the columns "

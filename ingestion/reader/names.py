@@ -37,7 +37,7 @@ def match_key(heading: str) -> str:
 
 
 def bronze_names(headings: Sequence[str], table: Table) -> list[str]:
-    """A distinct bronze name for each heading. Raises unless every needed column is there once."""
+    """A distinct bronze name for each heading. A declared column may be there only once."""
     if len(headings) > MAX_COLUMNS:
         raise FileError(f"it has {len(headings):,} columns, and the limit is {MAX_COLUMNS:,}.")
     declared = declared_names(table)
@@ -55,9 +55,17 @@ def bronze_names(headings: Sequence[str], table: Table) -> list[str]:
                 name = f"{stem}_{repeat}"
             taken.add(name)
         names.append(name)
+    return names
+
+
+def kept_names(names: Sequence[str], table: Table) -> list[str]:
+    declared = {column.name for column in table.columns}
+    return [n for n in dict.fromkeys(names) if n in declared or table.other_columns == "keep"]
+
+
+def require_columns(names: Sequence[str], table: Table) -> None:
     if missing := [c.name for c in table.columns if not c.optional and c.name not in names]:
         raise FileError(
             f"missing column {', '.join(missing)}. "
             f"Add it to the file, or change table {table.name} in the source's declaration."
         )
-    return names

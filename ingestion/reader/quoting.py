@@ -23,6 +23,7 @@ _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n|\Z)")
 class Run(NamedTuple):
     first_line: int
     text: bytes
+    line_count: int
 
 
 class Grammar:
@@ -36,8 +37,8 @@ class Grammar:
     def records(self, run: Run) -> list[Run]:
         records, line = [], run.first_line
         for text in self._record.findall(run.text):
-            records.append(Run(line, text))
-            line += _count_lines(text)
+            records.append(Run(line, text, _count_lines(text)))
+            line += records[-1].line_count
         return records
 
     def runs(self, blocks: Iterable[bytes], line: int) -> Iterator[Run | Reject]:
@@ -52,8 +53,9 @@ class Grammar:
                 fault = self._well_quoted_until(pending, start, end)
                 whole = end if fault == end else self._record_start(pending, start, fault)
                 if whole > start:
-                    yield (run := Run(line, pending[start:whole]))
-                    line, start = line + _count_lines(run.text), whole
+                    text = pending[start:whole]
+                    yield (run := Run(line, text, _count_lines(text)))
+                    line, start = line + run.line_count, whole
                 if fault == end:
                     break
                 may_yet_close = not last and not _CLOSED.match(pending, fault, end)
@@ -92,4 +94,4 @@ def _line_start(text: bytes, start: int, position: int, crlf: bool = False) -> i
 
 def _count_lines(text: bytes) -> int:
     lone_returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    return text.count(b"\n") + lone_returns
+    return text.count(b"\n") + lone_returns + (text[-1] not in b"\r\n")

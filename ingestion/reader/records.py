@@ -1,10 +1,11 @@
-"""What a file format hands on: rows of text, not yet checked."""
+"""What a file format hands on: rows that are not yet checked."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 class Reject(NamedTuple):
@@ -13,17 +14,22 @@ class Reject(NamedTuple):
     reason: str
 
 
-class Origins(Protocol):
-    """Where each row came from. Clean rows never ask, so a format may work it out lazily."""
-
-    def lines(self) -> Sequence[int]: ...
-
-    def raw_text(self, row: int) -> str: ...
-
-
 @dataclass
 class Records:
-    fields: pa.Table  # string columns under their bronze names; an empty value is null
-    origins: Origins
-    rejects: list[Reject]  # rows that could not even be split into fields
+    fields: pa.Table  # under their bronze names; an empty value is null
+    # Where each row came from. Clean rows seldom ask, so a format may work it out late.
+    lines: Callable[[], Sequence[int]]
+    raw_text: Callable[[int], str]
+    rejects: list[Reject] = field(default_factory=list)  # could not even be split into fields
     comma_locale: bool = False  # the layout hints that `1.234` may mean 1234
+    may_hold_nul: bool = True
+    # For a typed format, so that only the rows that are kept have to be turned into text.
+    as_text: Callable[[pa.ChunkedArray], pa.ChunkedArray] = lambda values: values
+
+
+# A format reads in order, but leaves the parsing of each piece to whichever thread is free.
+Piece = Callable[[], Records]
+
+
+def rows_where(mask: pa.ChunkedArray) -> set[int]:
+    return set(pc.indices_nonzero(mask.combine_chunks()).to_pylist())

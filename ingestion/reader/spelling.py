@@ -52,12 +52,12 @@ def survey(batches: Iterable[Records], table: Table) -> dict[str, Spelling]:
         for column in table.columns:
             if column.name not in records.fields.column_names:
                 continue
-            values = records.fields[column.name]
+            values = records.as_text(records.fields[column.name])
             if _holds_dates(column):
                 for order in _PROVES_ORDER.keys() - orders.keys():
                     row = pc.index(_matches(values, _PROVES_ORDER[order]), True).as_py()
                     if row >= 0:
-                        orders[order] = f"line {records.origins.lines()[row]} has {values[row]}"
+                        orders[order] = f"line {records.lines()[row]} has {values[row]}"
             elif column.data_type not in ("text", "boolean"):
                 for mark, pattern in _PROVES_MARK.items():
                     marks[column.name][mark] += pc.sum(_matches(values, pattern)).as_py() or 0
