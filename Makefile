@@ -20,9 +20,11 @@ lint: .venv/.installed-dev
 	$(BIN)/sqlfluff lint dbt/models dbt/tests
 
 # The locks hold names and versions only, so they work behind any package mirror.
+# The first resolves everything together, and the other two are parts of it.
 lock: $(BIN)/uv
-	$(COMPILE) pyproject.toml -o container/requirements.txt
-	$(COMPILE) pyproject.toml --group dev -c container/requirements.txt -o container/requirements-dev.txt
+	$(COMPILE) pyproject.toml --all-extras --group airflow --group dev -o container/requirements-dev.txt
+	$(COMPILE) pyproject.toml -c container/requirements-dev.txt -o container/requirements.txt
+	$(COMPILE) --group airflow -c container/requirements-dev.txt -o container/requirements-airflow.txt
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Hallmark needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
