@@ -1,6 +1,10 @@
 """One bronze table: its columns, and the one COPY path into it."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
 import pyarrow as pa
+import pyarrow.compute as pc
 from psycopg2 import sql
 from pyarrow import csv
 
@@ -8,7 +12,12 @@ from ingestion.database import Database
 from ingestion.declaration import Table
 from ingestion.errors import HallmarkError
 
-_CSV = csv.WriteOptions(include_header=False, batch_size=4096)
+# Postgres reads its own text format a third faster than CSV. The backslash must be escaped first,
+# and Arrow will not write a bare quote.
+_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r", '"': r"\042"}
+_TEXT = csv.WriteOptions(
+    include_header=False, delimiter="\t", quoting_style="none", batch_size=4096
+)
 
 
 class BronzeTable:
@@ -60,18 +69,26 @@ class BronzeTable:
             file=sql.Literal(file),
         )
 
-    def copy(self, rows: pa.Table) -> None:
-        columns = rows.column_names
+    def copy(self, batches: Iterable[pa.Table]) -> None:
+        """Postgres takes in one batch while the next is being prepared."""
+        with ThreadPoolExecutor(1) as sender:
+            sending = sender.submit(lambda: None)
+            for rows in batches:
+                encoded = pa.BufferOutputStream()
+                escaped = pa.table(list(map(_escaped, rows.columns)), rows.column_names)
+                csv.write_csv(escaped, encoded, _TEXT)
+                sending.result()
+                sending = sender.submit(self._send, rows.column_names, encoded.getvalue())
+            sending.result()
+
+    def _send(self, columns: list[str], encoded: pa.Buffer) -> None:
         self.new_columns += self._add_columns(columns)
-        # Every value is quoted, so none can pass for the end of the data.
-        encoded = pa.BufferOutputStream()
-        csv.write_csv(rows, encoded, _CSV)
         # Frozen rows spare the first reader from rewriting every page.
-        statement = sql.SQL("copy {} ({}) from stdin (format csv, freeze {})").format(
+        statement = sql.SQL("copy {} ({}) from stdin (null '', freeze {})").format(
             self._name, sql.SQL(", ").join(map(sql.Identifier, columns)), sql.Literal(self._emptied)
         )
         with self._db.connection.cursor() as cursor:
-            cursor.copy_expert(statement, pa.BufferReader(encoded.getvalue()), size=1 << 18)
+            cursor.copy_expert(statement, pa.BufferReader(encoded), size=1 << 20)
 
     def finish(self) -> None:
         # A small sample is enough to keep the planner off its worst joins.
@@ -95,3 +112,13 @@ class BronzeTable:
 
     def _run(self, statement: str, **parts: sql.Composable) -> None:
         self._db.execute(sql.SQL(statement).format(table=self._name, **parts))
+
+
+def _escaped(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_string(values.type):
+        return values
+    text = b"".join(chunk.buffers()[2] or b"" for chunk in values.chunks)
+    for character, escape in _ESCAPES.items():
+        if character.encode() in text:
+            values = pc.replace_substring(values, character, escape)
+    return values

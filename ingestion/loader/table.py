@@ -2,10 +2,12 @@
 
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 
 import psycopg2.errors
+import pyarrow as pa
 from psycopg2.extras import execute_values
 
 from ingestion.database import Connect, Database
@@ -42,6 +44,7 @@ class Tally:
     loaded: int = 0
     filtered: int = 0
     rejected: int = 0
+    first_reject: Reject | None = None
 
     @property
     def read(self) -> int:
@@ -106,9 +109,9 @@ class TableLoader:
         self._remove_file(bronze, name)
         bronze.start_file(self._load.load_id, name)
 
-        reading = Reading(file, self._load.advance)
+        reading, tally = Reading(file, self._load.advance), Tally()
         try:
-            tally, first_reject = self._copy(bronze, reading)
+            bronze.copy(self._good_rows(reading, tally))
         except NeedsSurveyError:
             self._survey_from(file)
             raise
@@ -123,7 +126,7 @@ class TableLoader:
             *(tally.read, tally.loaded, tally.filtered, tally.rejected),
             time.monotonic() - started,
         )
-        self._check_tally(tally, first_reject)
+        self._check_tally(tally)
         self._db.execute(
             "insert into ops.bronze_files values (%s, %s, %s, %s, %s, %s, %s)",
             *(self._table.identifier, name, self._load.load_id),
@@ -146,16 +149,15 @@ class TableLoader:
             except FileError as error:
                 raise HallmarkError(f"{later.name}: {error}") from error
 
-    def _copy(self, bronze: BronzeTable, reading: Reading) -> tuple[Tally, Reject | None]:
-        tally, first_reject = Tally(), None
+    def _good_rows(self, reading: Reading, tally: Tally) -> Iterator[pa.Table]:
         batches = read_batches(reading, self._table, self._spellings.get(reading.file.name))
         for batch in batches:
             if self._load.cancelled.is_set():
                 raise CancelledError
             if batch.rows.num_rows:
-                bronze.copy(batch.rows)
+                yield batch.rows
             if batch.rejects:
-                first_reject = first_reject or batch.rejects[0]
+                tally.first_reject = tally.first_reject or batch.rejects[0]
                 self._keep_rejects(reading.file, batch.rejects)
             tally.loaded += batch.rows.num_rows
             tally.filtered += batch.filtered
@@ -163,7 +165,6 @@ class TableLoader:
             tolerance = self._table.tolerance
             if isinstance(tolerance, int) and tally.rejected > tolerance + REJECTS_TO_SHOW:
                 break
-        return tally, first_reject
 
     def _keep_rejects(self, file: InputFile, rejects: list[Reject]) -> None:
         origin = (self._load.load_id, self._table.identifier, file.name)
@@ -172,9 +173,9 @@ class TableLoader:
         with self._log.connection.cursor() as cursor:
             execute_values(cursor, "insert into ops.rejects values %s", rows, page_size=1000)
 
-    def _check_tally(self, tally: Tally, first_reject: Reject | None) -> None:
+    def _check_tally(self, tally: Tally) -> None:
         tolerated = self._table.tolerated_rejects(tally.read)
-        if first_reject and tally.rejected > tolerated:
+        if (first_reject := tally.first_reject) and tally.rejected > tolerated:
             raise FileError(
                 f"{counted(tally.rejected, 'row')} rejected ({tolerated:,} tolerated), first at "
                 f"line {first_reject.line}: {first_reject.reason}. "

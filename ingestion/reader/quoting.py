@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ingestion.errors import FileError
 from ingestion.reader.records import Reject
+from ingestion.reader.text import count_byte
 
 MAX_RECORD_BYTES = 16 << 20
 
@@ -37,7 +38,7 @@ class Grammar:
     def records(self, run: Run) -> list[Run]:
         records, line = [], run.first_line
         for text in self._record.findall(run.text):
-            records.append(Run(line, text, _count_lines(text)))
+            records.append(Run(line, text, len(text.splitlines())))
             line += records[-1].line_count
         return records
 
@@ -94,4 +95,4 @@ def _line_start(text: bytes, start: int, position: int, crlf: bool = False) -> i
 
 def _count_lines(text: bytes) -> int:
     lone_returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    return text.count(b"\n") + lone_returns + (text[-1] not in b"\r\n")
+    return count_byte(text, b"\n") + lone_returns + (text[-1] not in b"\r\n")

@@ -22,11 +22,6 @@
 {% endmacro %}
 
 
-{% macro sql_literal(value) %}
-    {{ return("E'" ~ (value | string).replace('\\', '\\\\').replace("'", "''") ~ "'") }}
-{% endmacro %}
-
-
 {% macro ops_call(routine) %}
     {% set literals = [] %}
     {% for argument in varargs %}

@@ -1,0 +1,54 @@
+"""The usual ways to do a run's work, on Hallmark's own models and tests but with no gate."""
+
+import shutil
+from pathlib import Path
+
+import yaml
+
+from benchmarks.harness import CHECKOUT, Bench, Measure, peer_python
+
+PACKAGES = ("dbt-core==1.11.17", "dbt-postgres==1.11.0", "dlt[postgres]==1.31.0", "pyarrow==27.0.0")
+NO_UNIT_TESTS = "--exclude-resource-type unit_test"
+FIVE_PROCESSES = (
+    "run -s staging",
+    f"test -s staging --indirect-selection cautious {NO_UNIT_TESTS}",
+    "run --exclude staging",
+    f"test -s intermediate marts {NO_UNIT_TESTS}",
+    "docs generate",
+)
+ONE_BUILD = (f"build {NO_UNIT_TESTS}", "docs generate")
+
+
+class Peers:
+    def __init__(self, bench: Bench, source: str) -> None:
+        self._bench, self._source = bench, source
+        self.python = peer_python("peers", *PACKAGES)
+        self.project = write_plain_project(bench.data / "plain", source)
+        self._dbt("parse")  # a daily run finds dbt's parse cache warm
+
+    def run(self, loader: str, dbt_commands: tuple[str, ...] = ()) -> Measure:
+        script = Path(__file__).with_name("peer_loaders.py")
+        raw = self._bench.data / "raw" / self._source
+        parts = [
+            self._bench.run(self.python, script, loader, raw, self._bench.url, f"{self._source}_")
+        ]
+        parts += [self._dbt(command) for command in dbt_commands]
+        return Measure(sum(p.seconds for p in parts), max(p.megabytes for p in parts))
+
+    def _dbt(self, command: str) -> Measure:
+        dbt = self.python.with_name("dbt")
+        return self._bench.run(dbt, "--quiet", *command.split(), cwd=self.project)
+
+
+def write_plain_project(folder: Path, source: str) -> Path:
+    """One source's dbt project, building straight into `marts`."""
+    others = {path.name for path in (CHECKOUT / "dbt/models/staging").iterdir()} - {source}
+    left_out = shutil.ignore_patterns("gate", "target", "logs", *others)
+    shutil.copytree(CHECKOUT / "dbt", folder, ignore=left_out)
+    project = yaml.safe_load((folder / "dbt_project.yml").read_text())
+    del project["on-run-start"], project["on-run-end"]
+    for kind in ("models", "seeds"):
+        del project[kind]["hallmark"]["+post-hook"]
+    project["models"]["hallmark"]["marts"]["+schema"] = "marts"
+    (folder / "dbt_project.yml").write_text(yaml.safe_dump(project))
+    return folder
