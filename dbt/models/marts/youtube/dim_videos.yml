@@ -1,0 +1,38 @@
+models:
+  - name: dim_videos
+    description: >
+      One row per video in any stored snapshot, as it was last seen. A video that disappears is
+      marked, and stays for as long as a snapshot that has it is kept.
+    config:
+      meta:
+        key: [video_id]
+        indexes: [channel_id]
+    data_tests:
+      - youtube_required:
+          name: dim_videos_have_id_title_and_date
+          arguments: {columns: [video_id, channel_id, video_title, published_at, video_type]}
+    columns:
+      - name: video_id
+        description: "{{ doc('youtube_video_id') }}"
+        data_tests: [unique]
+      - name: channel_id
+        description: "{{ doc('youtube_channel_id') }}"
+        data_tests:
+          - relationships:
+              arguments: {to: ref('dim_channels'), field: channel_id}
+      - name: video_title
+        description: "{{ doc('youtube_video_title') }}"
+      - name: published_at
+        description: "{{ doc('youtube_published_at') }}"
+      - name: duration_seconds
+        description: "{{ doc('youtube_duration_seconds') }}"
+      - name: video_type
+        description: "{{ doc('youtube_video_type') }}"
+      - name: first_seen_date
+        description: The earliest stored snapshot that has the video.
+      - name: last_seen_date
+        description: The latest snapshot that has the video.
+      - name: is_available
+        description: >
+          False if the channel's latest snapshot lacks the video, as when it was deleted or made
+          private.

@@ -1,0 +1,51 @@
+{{ config(
+    materialized='incremental',
+    incremental_strategy='delete+insert',
+    unique_key=['video_id', 'snapshot_date'],
+    pre_hook="{{ youtube_forget_changed_days(ref('stg_youtube__records')) }}",
+) }}
+
+with counts as (
+    select
+        video_id,
+        snapshot_date,
+        video_views,
+        likes_count,
+        comments_count
+    from {{ ref('stg_youtube__videos') }}
+    {% if is_incremental() %}
+        where
+            snapshot_date
+            <> all(array(select distinct built.snapshot_date from {{ this }} as built))
+        union all
+        select
+            video_id,
+            snapshot_date,
+            video_views,
+            likes_count,
+            comments_count
+        from {{ this }}
+    {% endif %}
+),
+
+gains as (
+    select
+        video_id,
+        snapshot_date,
+        video_views,
+        likes_count,
+        comments_count,
+        snapshot_date - lag(snapshot_date) over history as days_since_previous,
+        video_views - lag(video_views) over history as views_gained,
+        likes_count - lag(likes_count) over history as likes_gained,
+        comments_count - lag(comments_count) over history as comments_gained
+    from counts
+    window history as (partition by video_id order by snapshot_date)
+)
+
+select * from gains
+{% if is_incremental() %}
+    -- The new days, and the stored rows whose previous snapshot is now another.
+    except
+    select * from {{ this }}  -- noqa: AM04
+{% endif %}

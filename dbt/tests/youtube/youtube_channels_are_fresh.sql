@@ -1,0 +1,8 @@
+{{ config(severity='warn') }}
+
+-- The source's own freshness would miss one channel that falls behind the others.
+select
+    channel_title,
+    latest_snapshot_date
+from {{ ref('dim_channels') }}
+where latest_snapshot_date <= current_date - 2

@@ -1,0 +1,1 @@
+"""YouTube: a daily snapshot of every video of some channels."""

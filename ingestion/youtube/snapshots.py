@@ -1,0 +1,68 @@
+"""The files in the raw folder: Hallmark's own snapshots, and the extracts that users drop in.
+
+In both, the day is part of the name and starts at the ninth character. The models read it there.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from ingestion.errors import HallmarkError
+from ingestion.files import InputFile
+
+_FETCHED = re.compile(r"fetched/(\d{4}-\d\d-\d\d)_(uc[0-9a-z_-]{22})\.json")
+_DROPPED_IN = re.compile(r"yt_data_(\d{4}-\d\d-\d\d)(\D.*)?\.json")
+
+
+class Snapshot(NamedTuple):
+    day: date
+    channel: str
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def snapshot_path(folder: Path, day: date, channel_id: str) -> Path:
+    return folder / "fetched" / f"{day}_{channel_id}.json"
+
+
+def fetched_snapshot(name: str) -> Snapshot | None:
+    """What a lower-case name in the raw folder holds, if Hallmark fetched it."""
+    match = _FETCHED.fullmatch(name)
+    return Snapshot(date.fromisoformat(match[1]), match[2]) if match else None
+
+
+def write_snapshot(
+    path: Path, channel: bytes, uploads: Sequence[bytes], videos: Sequence[bytes]
+) -> None:
+    """The API's own JSON for the channel, the playlist's pages and each video, in one file.
+
+    The file appears only once it is whole, so half a snapshot can never be loaded.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.part")
+    with unfinished.open("wb") as file:
+        file.write(b'{"channel": %s,\n"uploads": [\n%s\n],\n' % (channel, b",\n".join(uploads)))
+        file.write(b'"videos": [\n%s\n]}\n' % b",\n".join(videos))
+        file.flush()
+        os.fsync(file.fileno())  # the day cannot be fetched again tomorrow
+    unfinished.replace(path)
+
+
+def check_name(file: InputFile) -> None:
+    name = str(file.plain_name)
+    match = _FETCHED.fullmatch(name) or _DROPPED_IN.fullmatch(name)
+    try:
+        day = date.fromisoformat(match[1] if match else "")
+    except ValueError:
+        raise HallmarkError(
+            f"{file.name}: its name does not give the day of the snapshot. Name an extract "
+            "YT_data_YYYY-MM-DD.json, and put it in the raw folder itself."
+        ) from None
+    # It would pass for the latest snapshot until that day. One day allows for time zones.
+    if day > today() + timedelta(days=1):
+        raise HallmarkError(f"{file.name}: {day} is in the future. Correct the file's name.")
