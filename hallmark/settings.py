@@ -24,7 +24,7 @@ class Settings:
         # No interpolation: a `$` in a password is part of it.
         saved = dotenv_values(project / ".env", encoding="utf-8-sig", interpolate=False)
         values = {name: value for name, value in (saved | os.environ).items() if value}
-        return cls(project, values, demo)
+        return cls(project, values, demo or cls(project, values).flag("HALLMARK_DEMO"))
 
     @property
     def dbt_folder(self) -> Path:

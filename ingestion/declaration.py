@@ -81,6 +81,7 @@ class Table(_Declared, kw_only=True):
     mode: Literal["replace", "by_file"] = "replace"
     optional: bool = False
     tolerance: Annotated[int, msgspec.Meta(ge=0)] | Percentage = 0
+    computed: bool = False
     keep: Keep | None = None
     other_columns: Literal["keep", "drop"] = "keep"
     header: bool = True
@@ -118,6 +119,8 @@ class Source(_Declared, kw_only=True):
     expiry: str | None = None
     sampler: str | None = None
     paused: bool = False
+    schedule: str = "@daily"
+    deadline_minutes: Annotated[float, msgspec.Meta(gt=0)] = 60
     options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:

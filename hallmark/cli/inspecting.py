@@ -67,11 +67,12 @@ def _printable(text: str) -> str:
 
 
 @hallmark.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", default=8080, show_default=True, type=click.IntRange(0, 65535))
 @debug_option
 @click.pass_obj
-def docs(app: App, port: int) -> None:
-    """Serve the dbt docs site on this machine."""
+def docs(app: App, host: str, port: int) -> None:
+    """Serve the dbt docs site."""
     from hallmark.transform import docs_site
 
-    docs_site.serve(app.settings, port)
+    docs_site.serve(app.settings, host, port)

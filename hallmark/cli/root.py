@@ -52,7 +52,7 @@ class App:
             message, code = f"{fault}. Correct that and run again.", EXIT_TRY_AGAIN
         except Exception as bug:
             message, code = f"Unexpected {bug!r}. Run again with --debug to see where.", 1
-        if self.demo:
+        if "settings" in vars(self) and self.settings.demo:
             message = message.replace("`hallmark ", "`hallmark --demo ")
         say(f"Error: {prefix}{message}")
         return code

@@ -32,19 +32,27 @@ def install(settings: Settings, source: str, stamp: str) -> None:
     (site / f".{source}").write_text(stamp)
 
 
-def serve(settings: Settings, port: int) -> None:
+def serve(settings: Settings, host: str, port: int) -> None:
     from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-    site = site_folder(settings)
-    if not (site / "index.html").exists():
-        raise HallmarkError(f"There are no docs yet. `{settings.command} run` generates them.")
+    index = site_folder(settings) / "index.html"
+    not_yet = f"There are no docs yet. `{settings.command} run` generates them."
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self) -> None:
+            if index.exists():
+                super().do_GET()
+            else:
+                self.send_error(404, not_yet)
+
     try:
-        handler = partial(SimpleHTTPRequestHandler, directory=str(site))
-        server = ThreadingHTTPServer(("127.0.0.1", port), handler)
+        server = ThreadingHTTPServer((host, port), partial(Handler, directory=str(index.parent)))
     except OSError as error:
         raise HallmarkError(
             f"Port {port}: {error.strerror}. Choose another with --port."
         ) from error
     with server:
-        say(f"The docs are at http://127.0.0.1:{server.server_port}/ until you press Ctrl-C.")
+        say(f"The docs are at http://{host}:{server.server_port}/ until you press Ctrl-C.")
+        if not index.exists():
+            say(not_yet)
         server.serve_forever()

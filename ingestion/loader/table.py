@@ -186,7 +186,7 @@ class TableLoader:
 
     def _check_shrink(self, rows_before: int) -> None:
         rows = self._db.value("select ops.bronze_rows(%s)", self._table.identifier)
-        if 2 * rows < rows_before and not self._load.allow_shrink:
+        if 2 * rows < rows_before and not (self._load.allow_shrink or self._table.computed):
             names = ", ".join(file.name for file in self._work.files) or self._table.files[0]
             raise HallmarkError(
                 f"{names}: {self._table.name} would shrink from {rows_before:,} rows to {rows:,}. "
