@@ -108,6 +108,7 @@ class Steps:
         dbt = self._started_dbt()
         dbt.begin(
             *("build", "--no-write-json", "--indirect-selection", "empty"),
+            *("--exclude-resource-type", "unit_test"),
             *(["--full-refresh"] if self.options.full_refresh else []),
             *("--select", *(node.selector for node in nodes)),
         )

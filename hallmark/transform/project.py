@@ -42,7 +42,7 @@ def project_stamp(settings: Settings, db: Database, source: str) -> str:
             if not name.startswith(b"HALLMARK_RUN_"):
                 digest.update(repr(settings.values.get(name.decode())).encode())
         if b"published(" in content and path.is_relative_to(settings.dbt_folder / "models"):
-            query = """select max(publication_id), max(rolled_back_at)
+            query = """select max(publication_id) as latest, max(rolled_back_at) as undone
                        from ops.publications join ops.changes using (publication_id)
                        where source <> %s"""
             digest.update(repr(db.rows(query, source)).encode())

@@ -60,7 +60,8 @@ def _errors(outcome: Any) -> list[str]:
     errors = [
         result.message
         for result in getattr(outcome.result, "results", [])
-        if result.status == "error" and not result.node.unique_id.startswith("test.")
+        if result.status == "error"
+        and not getattr(result, "node", result).unique_id.startswith("test.")
     ]
     return errors or getattr(outcome.result, "errors", None) or []
 

@@ -77,7 +77,7 @@
     {% for name, column in node.columns.items() %}
         {% do descriptions.update({name: column.description | trim}) %}
     {% endfor %}
-    {% for index in meta.get('indexes', []) %}
+    {% for index in meta.get('indexed', meta.get('indexes', [])) %}
         {% do indexes.append([index] if index is string else index) %}
     {% endfor %}
     {{ return({

@@ -109,8 +109,9 @@ language sql stable as $$
     where source = _source and (publication_id < before or before is null)
 $$;
 
+-- Volatile, so that it sees a publication made earlier in the same statement.
 create or replace function ops.change_summary(_publication_id bigint) returns text
-language sql stable as $$
+language sql volatile as $$
     select case when count(*) = 0 then 'no row changed' else format(
         '+%s −%s ~%s rows in %s table%s', to_char(sum(inserted), 'FM999,999,999,990'),
         to_char(sum(deleted), 'FM999,999,999,990'), to_char(sum(updated), 'FM999,999,999,990'),

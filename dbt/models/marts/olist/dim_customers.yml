@@ -5,7 +5,7 @@ models:
       `customer_unique_id`.
     config:
       meta:
-        indexes: [customer_unique_id]
+        indexed: [customer_unique_id]
     columns:
       - name: customer_id
         description: "{{ doc('olist_customer_id') }}"

@@ -27,3 +27,17 @@ models:
         description: The year that the ISO week belongs to. Group weeks by this, not by `year`.
       - name: is_weekend
         description: Whether it is a Saturday or a Sunday.
+
+unit_tests:
+  - name: olist_days_cover_every_purchase_and_know_their_iso_year
+    model: dim_date
+    given:
+      - input: ref('stg_olist__orders')
+        rows:
+          - {order_purchase_timestamp: "2016-12-31 23:00"}
+          - {order_purchase_timestamp: "2017-01-02 01:00"}
+    expect:
+      rows:
+        - {date_key: 20161231, iso_year: 2016, iso_week: 52, is_weekend: true}
+        - {date_key: 20170101, iso_year: 2016, iso_week: 52, is_weekend: true}
+        - {date_key: 20170102, iso_year: 2017, iso_week: 1, is_weekend: false}

@@ -23,3 +23,18 @@ models:
         description: "{{ doc('olist_product_height_cm') }}"
       - name: product_width_cm
         description: "{{ doc('olist_product_width_cm') }}"
+
+unit_tests:
+  - name: olist_category_falls_back_to_portuguese_then_unknown
+    model: dim_products
+    given:
+      - input: ref('stg_olist__products')
+        rows:
+          - {product_id: a, product_category_pt: brinquedos, product_category_en: toys}
+          - {product_id: b, product_category_pt: pc_gamer}
+          - {product_id: c}
+    expect:
+      rows:
+        - {product_id: a, product_category: toys}
+        - {product_id: b, product_category: pc_gamer}
+        - {product_id: c, product_category: unknown}

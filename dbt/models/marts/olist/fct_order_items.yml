@@ -5,7 +5,7 @@ models:
       refresh.
     config:
       meta:
-        indexes: [order_id, product_id, seller_id, order_purchase_date_key]
+        indexed: [order_id, product_id, seller_id, order_purchase_date_key]
     data_tests:
       - reconciles:
           name: fct_order_items_reconciles_with_bronze

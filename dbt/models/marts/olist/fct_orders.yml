@@ -3,7 +3,7 @@ models:
     description: One row per order, including those with no items.
     config:
       meta:
-        indexes: [customer_id, order_purchase_date_key]
+        indexed: [customer_id, order_purchase_date_key]
     data_tests:
       - reconciles:
           name: fct_orders_reconciles_with_bronze_orders
@@ -73,3 +73,35 @@ models:
       - name: customer_order_number
         description: >
           1 for the first order of this person (`customer_unique_id`), 2 for the next, and so on.
+
+unit_tests:
+  - name: olist_orders_sum_up_their_items_payments_and_reviews
+    model: fct_orders
+    given:
+      - input: ref('int_olist__orders')
+        rows:
+          - {order_id: second, customer_id: c1, order_purchase_timestamp: 2018-02-01}
+          - {order_id: itemless, customer_id: c2, order_purchase_timestamp: 2018-01-01}
+      - input: ref('stg_olist__customers')
+        rows:
+          - {customer_id: c1, customer_unique_id: person}
+          - {customer_id: c2, customer_unique_id: person}
+      - input: ref('stg_olist__order_items')
+        rows:
+          - {order_id: second, price: 10, freight_value: 1}
+          - {order_id: second, price: 20, freight_value: 2}
+      - input: ref('stg_olist__order_payments')
+        rows:
+          - {order_id: second, payment_type: credit_card, payment_value: 13}
+          - {order_id: second, payment_type: voucher, payment_value: 10}
+          - {order_id: second, payment_type: voucher, payment_value: 10}
+      - input: ref('stg_olist__order_reviews')
+        rows:
+          - {order_id: second, review_id: a, review_score: 1, review_answer_timestamp: 2018-02-10}
+          - {order_id: second, review_id: b, review_score: 4, review_creation_date: 2018-02-11}
+    expect:
+      format: csv
+      rows: |
+        order_id,item_count,order_value,amount_paid,main_payment_type,review_score,customer_order_number
+        second,2,33.00,33.00,voucher,4,2
+        itemless,0,0.00,0.00,,,1

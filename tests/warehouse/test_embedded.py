@@ -1,0 +1,79 @@
+"""The embedded server, as the user who runs the tests: root or not."""
+
+import os
+import shutil
+import signal
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from hallmark.warehouse import embedded
+from hallmark.warehouse.schema import install_bookkeeping
+from ingestion.errors import HallmarkError
+
+
+@pytest.fixture
+def data(tmp_path):
+    folder = tmp_path / "closed home" / "data"
+    folder.parent.mkdir(mode=0o700)
+    yield folder
+    embedded.stop(folder)
+
+
+def postmaster(data):
+    return int((data / "warehouse/cluster/postmaster.pid").read_text().split()[0])
+
+
+def test_it_is_private_and_survives_a_kill(data):
+    warehouse = embedded.start(data)
+    assert data.parent.stat().st_mode & 0o777 == 0o700
+    assert (data / "warehouse/login.json").stat().st_mode & 0o077 == 0
+    server = psutil.Process(postmaster(data))
+    assert server.uids().effective != 0
+    assert {c.laddr.ip for c in server.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
+    for stranger in (replace(warehouse, password="guess"), replace(warehouse, user="postgres")):
+        with pytest.raises(HallmarkError, match="password authentication failed"):
+            stranger.connect()
+    with warehouse.connect() as db:
+        assert db.value("show is_superuser") == "off"
+        db.execute("create table kept as select 1 as id")
+
+    for process in (server, *server.children()):
+        os.kill(process.pid, signal.SIGKILL)
+    with embedded.start(data).connect() as db:
+        assert db.value("select id from kept") == 1
+    assert embedded.stop(data)
+    assert not embedded.stop(data)
+
+
+def test_a_copied_data_folder_gets_a_server_of_its_own(data):
+    original = embedded.start(data)
+    copy = data.with_name("copy")
+    shutil.copytree(data, copy)
+    try:
+        assert embedded.start(copy).port != original.port
+    finally:
+        embedded.stop(copy)
+    assert embedded.start(data) == original
+
+
+def test_an_older_program_refuses_a_newer_format(make_project):
+    project = make_project(name="format")
+    project.sql("update ops.format set version = version + 1")
+    with project.warehouse.connect() as db, pytest.raises(HallmarkError, match="Upgrade Hallmark"):
+        install_bookkeeping(db)
+
+
+def test_ambient_pg_variables_are_not_taken_for_the_warehouse(make_project):
+    project = make_project(name="format")
+    ambient = {"PGSERVICE": "elsewhere", "PGDATABASE": "elsewhere", "PGTZ": "Asia/Tokyo"}
+    query = "select current_database(), current_setting('timezone')"
+    assert project.hallmark("psql", "-Atc", query, **ambient) == "format|UTC\n"
+
+
+def test_a_wrong_password_is_one_line_that_does_not_show_it(make_project):
+    output = make_project(name="format").hallmark("psql", ok=False, WAREHOUSE_PASSWORD="hunter2")
+    assert output.count("\n") == 1
+    assert "password authentication failed" in output
+    assert "hunter2" not in output
