@@ -20,4 +20,4 @@ unit_tests:
           - {order_purchase_timestamp: "2018-01-05 10:00", price: 99, counts_as_revenue: false}
     expect:
       rows:
-        - {month: 2018-01-01, revenue: 10, items: 1}
+        - {month: 2018-01-01, revenue: "10.00", items: 1}
