@@ -6,7 +6,7 @@ models:
     config:
       meta:
         key: [vessel_key, effective_from]
-        indexes: [scac]
+        indexed: [scac]
     data_tests:
       - unique_key:
           arguments: {columns: [vessel_key, effective_from]}

@@ -6,7 +6,7 @@ models:
     config:
       meta:
         key: [carrier_key]
-        indexes: [scac]
+        indexed: [scac]
     data_tests:
       - unique_key:
           arguments: {columns: [carrier_key]}

@@ -6,7 +6,7 @@ models:
     config:
       meta:
         key: [vessel_version_key]
-        indexes: [vessel_key]
+        indexed: [vessel_key]
     data_tests:
       - unique_key:
           arguments: {columns: [vessel_version_key]}

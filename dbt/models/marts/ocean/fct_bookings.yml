@@ -4,7 +4,7 @@ models:
     config:
       meta:
         key: [booking_id]
-        indexes: [lane_key, scac]
+        indexed: [lane_key, scac]
     data_tests:
       - unique_key:
           arguments: {columns: [booking_id]}

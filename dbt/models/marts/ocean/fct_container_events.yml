@@ -4,7 +4,7 @@ models:
     config:
       meta:
         key: [event_key]
-        indexes: [booking_id, container_id]
+        indexed: [booking_id, container_id]
     data_tests:
       - unique_key:
           arguments: {columns: [event_key]}

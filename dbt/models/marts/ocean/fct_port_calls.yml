@@ -5,7 +5,7 @@ models:
     config:
       meta:
         key: [call_key]
-        indexes: [vessel_key, [unlocode, arrival_ts]]
+        indexed: [vessel_key, [unlocode, arrival_ts]]
     data_tests:
       - unique_key:
           arguments: {columns: [call_key]}

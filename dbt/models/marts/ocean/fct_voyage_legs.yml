@@ -4,7 +4,7 @@ models:
     config:
       meta:
         key: [leg_key]
-        indexes: [vessel_key, lane_key, scac]
+        indexed: [vessel_key, lane_key, scac]
     data_tests:
       - unique_key:
           arguments: {columns: [leg_key]}
