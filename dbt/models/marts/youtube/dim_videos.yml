@@ -6,7 +6,7 @@ models:
     config:
       meta:
         key: [video_id]
-        indexes: [channel_id]
+        indexed: [channel_id]
     data_tests:
       - youtube_required:
           name: dim_videos_have_id_title_and_date

@@ -6,7 +6,7 @@ models:
     config:
       meta:
         key: [video_id, snapshot_date]
-        indexes: [snapshot_date]
+        indexed: [snapshot_date]
     data_tests:
       - unique_key:
           name: fct_video_daily_has_each_video_once_a_day

@@ -36,3 +36,22 @@ models:
         description: The mean of their views, to two decimals.
       - name: avg_engagement_rate_pct
         description: The mean of their engagement rates, with each video counting equally.
+
+unit_tests:
+  - name: youtube_months_leave_hidden_counts_out
+    model: mart_monthly_aggregates
+    given:
+      - input: ref('mart_engagement_rate')
+        format: csv
+        rows: |
+          published_at,video_views,likes_count,engagement_rate_pct
+          2026-01-01 00:00:00,100,2,2
+          2026-01-31 23:59:59,301,12,4
+          2026-01-15 00:00:00,,,
+          2026-02-01 00:00:00,50,,
+    expect:
+      format: csv
+      rows: |
+        publish_month,videos_published,total_views,total_likes,avg_views_per_video,avg_engagement_rate_pct
+        2026-01-01,3,401,14,200.50,3.0000
+        2026-02-01,1,50,,50.00,

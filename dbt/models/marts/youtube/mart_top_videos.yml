@@ -31,3 +31,19 @@ models:
         description: The place by views within the channel, from 1. Ties go by video id.
       - name: overall_view_rank
         description: The place by views over all channels, from 1. Ties go by video id.
+
+unit_tests:
+  - name: youtube_ranks_are_per_channel_with_no_ties
+    model: mart_top_videos
+    given:
+      - input: ref('mart_engagement_rate')
+        rows:
+          - {video_id: b, channel_id: x, video_views: 5}
+          - {video_id: a, channel_id: x, video_views: 5}
+          - {video_id: c, channel_id: x, video_views: null}
+          - {video_id: d, channel_id: y, video_views: 9}
+    expect:
+      rows:
+        - {video_id: a, view_rank: 1, overall_view_rank: 2}
+        - {video_id: b, view_rank: 2, overall_view_rank: 3}
+        - {video_id: d, view_rank: 1, overall_view_rank: 1}

@@ -36,3 +36,32 @@ models:
       - name: trend_rank
         description: >
           The place by views gained per day within the channel, from 1. Ties go by video id.
+
+unit_tests:
+  - name: youtube_trend_is_the_recent_gain_per_day
+    model: mart_trending_videos
+    given:
+      - input: ref('mart_engagement_rate')
+        format: csv
+        rows: |
+          video_id,snapshot_date,published_at,video_views
+          steady,2026-01-20,2025-01-01,9000
+          after_a_gap,2026-01-20,2025-01-01,9000
+          seen_once,2026-01-20,2025-01-01,9000
+          from_today,2026-01-20,2026-01-20,70
+          from_this_week,2026-01-20,2026-01-16,80
+      - input: ref('fct_video_daily')
+        format: csv
+        rows: |
+          video_id,snapshot_date,views_gained,days_since_previous
+          steady,2026-01-13,5000,1
+          steady,2026-01-14,10,1
+          steady,2026-01-20,200,6
+          after_a_gap,2026-01-20,100,10
+          seen_once,2026-01-20,,
+    expect:
+      rows:
+        - {video_id: from_today, views_gained_per_day: "70.00", days_measured: 1, trend_rank: 1}
+        - {video_id: steady, views_gained_per_day: "30.00", days_measured: 7, trend_rank: 2}
+        - {video_id: from_this_week, views_gained_per_day: "20.00", days_measured: 4, trend_rank: 3}
+        - {video_id: after_a_gap, views_gained_per_day: "10.00", days_measured: 10, trend_rank: 4}

@@ -83,10 +83,6 @@ sources:
             data_type: text
             description: "{{ doc('youtube_video_id') }}"
             config: {meta: {aliases: [id]}}
-          - name: channel_id
-            data_type: text
-            description: The video's channel.
-            config: {meta: {aliases: [snippet.channelId]}}
           - name: title
             data_type: text
             description: "{{ doc('youtube_video_title') }}"
@@ -162,7 +158,6 @@ sources:
           - name: view_count
             data_type: bigint
             description: "{{ doc('youtube_video_views') }}"
-            config: {meta: {optional: true}}
           - name: like_count
             data_type: bigint
             description: "{{ doc('youtube_likes_count') }}"

@@ -1,18 +1,28 @@
-with fetched as (
-    select
-        video_id,
-        channel_id,
-        title,
-        published_at,
-        duration,
-        broadcast_status,
-        view_count,
-        like_count,
-        comment_count,
-        true as is_fetched,
+-- A video belongs to the channel whose uploads list it.
+with channels as (
+    select distinct on (_file)
         _file,
-        _line
-    from {{ source('youtube', 'videos') }}
+        channel_id
+    from {{ source('youtube', 'channels') }}
+    order by _file, _line
+),
+
+fetched as (
+    select
+        videos.video_id,
+        channels.channel_id,
+        videos.title,
+        videos.published_at,
+        videos.duration,
+        videos.broadcast_status,
+        videos.view_count,
+        videos.like_count,
+        videos.comment_count,
+        true as is_fetched,
+        videos._file,
+        videos._line
+    from {{ source('youtube', 'videos') }} as videos
+    left join channels on videos._file = channels._file
 ),
 
 dropped_in as (
@@ -41,7 +51,7 @@ records as (
 select
     video_id,
     {{ youtube_snapshot_date('_file') }} as snapshot_date,
-    nullif(channel_id, '') as channel_id,
+    channel_id,
     title as video_title,
     published_at::timestamp as published_at,
     nullif(trim(duration), '') as duration,

@@ -9,7 +9,9 @@ timed as (
         *,
         -- Postgres reads ISO 8601 itself. The pattern keeps out its other spellings, and months.
         case
-            when duration ~ '^P[0-9WD]*(T[0-9.HMS]+)?$' and pg_input_is_valid(duration, 'interval')
+            when
+                duration ~ '^P[0-9WD]*(D|W|T[0-9.HMS]+)$'
+                and pg_input_is_valid(duration, 'interval')
                 then extract(epoch from duration::interval)::bigint
         end as duration_seconds
     from deduplicated
