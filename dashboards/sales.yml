@@ -1,0 +1,140 @@
+title: Sales
+description: Olist's marketplace. Revenue is the price of the items, without freight and without canceled or unavailable orders.
+source: olist
+position: 10
+
+filters:
+  - {name: since, label: From, type: date}
+  - {name: until, label: To, type: date}
+  - {name: state, label: State, choices: select customer_state from marts.mart_state_delivery order by 1}
+
+columns:
+  revenue: {prefix: "R$ ", decimals: 0}
+  paid: {prefix: "R$ ", decimals: 0}
+  delivery_days: {label: Delivery time, suffix: " days", decimals: 1}
+  late_pct: {label: Late, suffix: "%", decimals: 1}
+  review_score: {suffix: " / 5", decimals: 2}
+
+cards:
+  - title: Revenue
+    chart: number
+    sql: |
+      select sum(items_value) as revenue from marts.fct_orders
+      where counts_as_revenue
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+        [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+
+  - title: Orders
+    chart: number
+    sql: |
+      select count(*) as orders from marts.fct_orders
+      where counts_as_revenue
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+        [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+
+  - title: Mean delivery time
+    chart: number
+    sql: |
+      select avg(delivery_days) as delivery_days from marts.fct_orders
+      where true
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+        [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+
+  - title: Delivered late
+    chart: number
+    sql: |
+      select 100 * avg(is_late::integer) as late_pct from marts.fct_orders
+      where true
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+        [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+
+  - title: Monthly revenue
+    description: By month of purchase. The first and last months may be partial.
+    chart: bar
+    width: 7
+    sql: |
+      select date_trunc('month', order_purchase_timestamp)::date as month, sum(items_value) as revenue
+      from marts.fct_orders
+      where counts_as_revenue
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+        [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+      group by 1 order by 1
+
+  - title: Revenue by product category
+    description: The 12 largest.
+    chart: row
+    width: 5
+    sql: |
+      select replace(product_category, '_', ' ') as category, revenue
+      from (
+        select product_category, sum(price) as revenue
+        from marts.fct_order_items join marts.dim_products using (product_id)
+        where counts_as_revenue
+          [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+          [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+        group by 1 order by 2 desc, 1 limit 12
+      ) as largest
+      order by 2 desc, 1
+
+  - title: Delivery time by state
+    description: The mean, from purchase to the customer's door.
+    chart: bar
+    sql: |
+      select customer_state as state, avg(delivery_days) as delivery_days
+      from marts.fct_orders join marts.dim_customers using (customer_id)
+      where delivery_days is not null [[and customer_state = {{state}}]]
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+      group by 1 order by 2 desc, 1
+
+  - title: Late deliveries by state
+    description: The share that arrived after the promised day.
+    chart: bar
+    sql: |
+      select customer_state as state, 100 * avg(is_late::integer) as late_pct
+      from marts.fct_orders join marts.dim_customers using (customer_id)
+      where is_late is not null [[and customer_state = {{state}}]]
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+      group by 1 order by 2 desc, 1
+
+  - title: Review score against lateness
+    description: The mean score, by how late the order arrived.
+    chart: row
+    width: 4
+    sql: |
+      select (array['On time', '1 to 3 days', '4 to 7 days', '8 to 14 days', 'Over 14 days'])[band + 1] as lateness,
+        review_score
+      from (
+        select width_bucket(-delivery_vs_estimate_days, array[1, 4, 8, 15]) as band,
+          avg(review_score) as review_score
+        from marts.fct_orders
+        where is_late is not null and review_score is not null
+          [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+          [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+        group by 1
+      ) as bands
+      order by band
+
+  - title: Payment mix
+    description: The amount paid, freight included.
+    chart: pie
+    width: 4
+    sql: |
+      select replace(payment_type, '_', ' ') as method, sum(payment_value) as paid
+      from marts.fct_payments join marts.fct_orders using (order_id)
+      where counts_as_revenue
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+        [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+      group by payment_type order by 2 desc, 1
+
+  - title: Repeat buyers
+    description: How many people came back for each further order.
+    chart: row
+    width: 4
+    sql: |
+      select (array['2nd', '3rd', '4th', '5th', '6th'])[customer_order_number - 1] || ' order' as came_back_for,
+        count(*) as buyers
+      from marts.fct_orders
+      where customer_order_number between 2 and 6
+        [[and order_purchase_timestamp >= {{since}}]] [[and order_purchase_timestamp::date <= {{until}}]]
+        [[and customer_id in (select customer_id from marts.dim_customers where customer_state = {{state}})]]
+      group by customer_order_number order by customer_order_number
