@@ -2,13 +2,28 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+SCAN := xargs -0 $(BIN)/detect-secrets-hook --no-verify --exclude-lines 'sha256|USER:PASSWORD'
 
-.PHONY: setup demo test lint lock
+.PHONY: setup setup-airflow demo up down test lint scan lock
 
 setup: .venv/.installed
 
+# For `hallmark up`, which runs Airflow without Docker.
+setup-airflow: .venv/.installed-airflow
+
 demo: setup
 	@$(BIN)/hallmark demo
+
+up:
+	@docker compose version > /dev/null || { echo "This needs Docker with Compose. Without it: make setup-airflow && $(BIN)/hallmark up"; exit 1; }
+	@$(PYTHON) container/write_env.py > /dev/null
+	docker compose build airflow-init
+	docker compose up --detach --wait
+	docker compose run --rm --no-deps metabase-init
+	@$(PYTHON) container/write_env.py
+
+down:
+	docker compose down --remove-orphans
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope $(ARGS)
@@ -18,6 +33,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/sqlfluff lint dbt/models dbt/tests
+
+# Tests make up passwords, so they are searched only for what looks like a real key.
+scan: .venv/.installed-dev
+	git ls-files -z ':!tests' | $(SCAN)
+	git ls-files -z tests | $(SCAN) --disable-plugin KeywordDetector --disable-plugin BasicAuthDetector --
 
 # The locks hold names and versions only, so they work behind any package mirror.
 # The first resolves everything together, and the other two are parts of it.
@@ -34,6 +54,12 @@ $(BIN)/uv:
 .venv/.installed: pyproject.toml container/requirements.txt | $(BIN)/uv
 	@echo "Installing the locked dependencies in .venv"
 	@$(INSTALL) -r container/requirements.txt --editable .
+	@$(BIN)/python -m compileall -q hallmark ingestion
+	@touch $@
+
+.venv/.installed-airflow: .venv/.installed container/requirements-airflow.txt
+	@echo "Installing Airflow in .venv"
+	@$(INSTALL) -r container/requirements-airflow.txt
 	@touch $@
 
 .venv/.installed-dev: .venv/.installed container/requirements-dev.txt

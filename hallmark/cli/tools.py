@@ -2,10 +2,12 @@
 
 import os
 import shutil
+from dataclasses import replace
 
 import click
 
 from hallmark.cli.root import App, debug_option, hallmark
+from hallmark.scheduling import airflow_program
 
 PASS_THROUGH = {"ignore_unknown_options": True, "help_option_names": []}
 
@@ -44,6 +46,36 @@ def dbt(app: App, arguments: tuple[str, ...]) -> int:
     return run_dbt(app.settings, app.warehouse, list(arguments))
 
 
+@hallmark.command(context_settings=PASS_THROUGH)
+@tool_arguments
+@click.pass_obj
+def airflow(app: App, arguments: tuple[str, ...]) -> None:
+    """Run Airflow's command on the Airflow that `hallmark up` starts."""
+    program = str(airflow_program())
+    from hallmark.scheduling.local import LocalAirflow
+
+    local = LocalAirflow(app.settings)
+    local.migrate()
+    os.execve(program, [program, *arguments], local.environment)
+
+
+@hallmark.command()
+@debug_option
+@click.pass_obj
+def up(app: App) -> None:
+    """Start the warehouse, and Airflow with its UI, without Docker."""
+    airflow_program()
+    from hallmark.scheduling.local import USER, LocalAirflow
+
+    warehouse, local = app.warehouse, LocalAirflow(app.settings)
+    local.start()
+    click.echo(
+        f"Airflow    {local.url}  (user {USER}, password {local.password})\n"
+        f"Warehouse  {warehouse.host}:{warehouse.port}  (`{app.settings.command} psql`)\n"
+        "Each source now runs daily, until `hallmark down`."
+    )
+
+
 @hallmark.command()
 @debug_option
 @click.pass_obj
@@ -51,5 +83,13 @@ def down(app: App) -> None:
     """Stop all that Hallmark started. The data stays."""
     from hallmark.warehouse import embedded
 
-    stopped = embedded.stop(app.settings.data_root)
-    click.echo("The warehouse is stopped." if stopped else "Nothing was running.")
+    stopped = []
+    for settings in (replace(app.settings, demo=demo) for demo in (False, True)):
+        if (settings.data / "airflow" / "services.json").exists():
+            from hallmark.scheduling.local import LocalAirflow
+
+            if LocalAirflow(settings).stop():
+                stopped.append("Airflow is stopped.")
+    if embedded.stop(app.settings.data_root):
+        stopped.append("The warehouse is stopped.")
+    click.echo(" ".join(dict.fromkeys(stopped)) or "Nothing was running.")

@@ -1,0 +1,133 @@
+"""The Airflow DAG factory: `<source>_elt` for each source that the dbt project declares."""
+
+from contextlib import chdir
+from datetime import timedelta
+from pathlib import Path
+
+from airflow.sdk import (
+    DAG,
+    AssetAlias,
+    CronTriggerTimetable,
+    DeadlineAlert,
+    DeadlineReference,
+    Param,
+    SyncCallback,
+    chain,
+)
+
+from hallmark.scheduling.operators import (
+    Freshness,
+    ListParts,
+    Publish,
+    Step,
+    alert_on_failure,
+    alert_on_missed_deadline,
+)
+from hallmark.settings import Settings
+from ingestion.declaration import Source
+from ingestion.errors import HallmarkError
+
+PROJECT = Path(__file__).resolve().parents[1]
+PARALLEL_PARTS = 4  # a courtesy to the publisher's server
+
+TASK_DEFAULTS = {
+    "project": str(PROJECT),
+    "retries": 4,
+    "retry_exponential_backoff": 2,
+    # A task that hangs must not keep the next day's run waiting.
+    "execution_timeout": timedelta(hours=12),
+}
+
+
+def trigger_form() -> dict[str, Param]:
+    """The flags of `hallmark run`."""
+
+    def flag(description: str) -> Param:
+        return Param(False, description, type="boolean")
+
+    def day(description: str) -> Param:
+        return Param(None, description, type=["null", "string"], format="date")
+
+    return {
+        "full_refresh": flag("Reload every file, and rebuild from nothing."),
+        "force": flag("Run even if nothing changed, and lift a hold."),
+        "allow_shrink": flag("Accept losing over half of a table's rows."),
+        "from": day("The first day to download, for a source of daily files."),
+        "to": day("The last day to download."),
+    }
+
+
+def elt_dag(source: Source, demo: bool) -> DAG:
+    with DAG(
+        f"{source.name}_elt",
+        description=f"Extract, load, build, test and publish {source.name}.",
+        # Sample data needs no download, so a first look need not wait for anything.
+        schedule=CronTriggerTimetable(source.schedule, timezone="UTC", run_immediately=demo),
+        is_paused_upon_creation=source.paused and not demo,
+        catchup=False,
+        max_active_runs=1,
+        params=trigger_form(),
+        default_args=TASK_DEFAULTS | {"source": source.name},
+        on_failure_callback=alert_on_failure,
+        deadline=DeadlineAlert(
+            DeadlineReference.DAGRUN_QUEUED_AT,
+            timedelta(minutes=source.deadline_minutes),
+            SyncCallback(
+                alert_on_missed_deadline,
+                {
+                    "project": str(PROJECT),
+                    "source": source.name,
+                    "minutes": source.deadline_minutes,
+                },
+            ),
+        ),
+        tags={"hallmark"},
+    ) as dag:
+        # With no parts to fetch, the mapped task is skipped, and the run goes on.
+        extract = Step(task_id="extract", trigger_rule="none_failed")
+        publish = Publish(task_id="publish", outlets=[AssetAlias(f"{source.name}_publications")])
+        chain(
+            extract,
+            Step(task_id="load"),
+            Step(task_id="silver"),
+            Step(task_id="gold"),
+            publish,
+            Step(task_id="docs"),
+        )
+        if source.parts:
+            parts = ListParts(task_id="list_parts")
+            fetch = Step.partial(
+                task_id="extract_part",
+                max_active_tis_per_dag=PARALLEL_PARTS,
+                map_index_template="{{ task.part }}",
+            ).expand(part=parts.output)
+            chain([parts, fetch], extract)
+        if any(table.freshness for table in source.tables):
+            chain(publish, Freshness(task_id="freshness", trigger_rule="all_done"))
+    return dag
+
+
+def broken_project_dag() -> DAG:
+    """Stands in while no source can be read. Otherwise the runs would stop with no alert."""
+    with DAG(
+        "hallmark_project",
+        description="The project cannot be read. This DAG's log says why.",
+        schedule=CronTriggerTimetable("@daily", timezone="UTC", run_immediately=True),
+        is_paused_upon_creation=False,
+        default_args=TASK_DEFAULTS | {"source": "project"},
+        on_failure_callback=alert_on_failure,
+        tags={"hallmark"},
+    ) as dag:
+        Step(task_id="read_sources")
+    return dag
+
+
+try:
+    with chdir(PROJECT):
+        settings = Settings.load()
+    sources = settings.sources
+except HallmarkError:
+    broken_project_dag()
+else:
+    for declared in sources.values():
+        elt_dag(declared, settings.demo)

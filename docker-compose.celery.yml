@@ -1,0 +1,43 @@
+# Runs the tasks on Celery workers. See "More than one worker" in docs/compose.md.
+#   docker compose -f docker-compose.yml -f docker-compose.celery.yml up -d --scale airflow-worker=3
+
+x-celery: &celery
+  AIRFLOW__CORE__EXECUTOR: CeleryExecutor
+  AIRFLOW__CORE__PARALLELISM: ${AIRFLOW__CORE__PARALLELISM:-32}
+  AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?run make up}@redis:6379/0
+
+services:
+  redis:
+    image: redis:7.2.14-alpine
+    command: [redis-server, --port, "6379", --requirepass, "${REDIS_PASSWORD:?run make up}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?run make up}
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD-SHELL, "redis-cli -p 6379 ping | grep PONG"]
+      interval: 5s
+      retries: 12
+
+  airflow-api-server:
+    environment: *celery
+
+  airflow-dag-processor:
+    environment: *celery
+
+  airflow-scheduler:
+    environment: *celery
+    depends_on: &after-redis
+      redis:
+        condition: service_healthy
+
+  airflow-worker:
+    extends:
+      file: docker-compose.yml
+      service: airflow-scheduler
+    command: [airflow, celery, worker, --skip-serve-logs]
+    environment: *celery
+    depends_on: *after-redis
+    # Time for a running task to finish. One that is cut off is retried.
+    stop_grace_period: 2m
+    healthcheck:
+      test: [CMD-SHELL, 'celery --app airflow.providers.celery.executors.celery_executor.app inspect ping --timeout 10 --destination "celery@$$(hostname)"']

@@ -1,0 +1,206 @@
+# The whole stack on one machine. `make up` writes .env and starts it; see docs/compose.md.
+
+x-hallmark: &hallmark
+  image: ${HALLMARK_IMAGE:-hallmark-elt:local}
+  pull_policy: never # airflow-init provides it
+  # As the host's user, so that what the tasks write in the data folder stays theirs.
+  user: ${HOST_UID:?run make up}:${HOST_GID:?run make up}
+  init: true
+  restart: unless-stopped
+  volumes:
+    - ./dags:/opt/project/dags
+    - ./dbt:/opt/project/dbt
+    - &data
+      type: bind
+      source: ${HALLMARK_DATA:-./data}
+      target: /opt/project/data
+      bind:
+        create_host_path: true
+
+x-airflow: &airflow
+  <<: *hallmark
+  # Every setting in .env reaches the tasks. Those below differ inside a container.
+  env_file: .env
+  environment: &airflow-environment
+    HALLMARK_DATA: /opt/project/data
+    WAREHOUSE_HOST: warehouse
+    WAREHOUSE_PORT: 5432
+    METABASE_URL: http://metabase:3000
+    WAREHOUSE_PASSWORD: ${WAREHOUSE_PASSWORD:?run make up}
+    AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://airflow:${AIRFLOW_DB_PASSWORD:?run make up}@warehouse:5432/airflow
+    AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://airflow-api-server:8080/execution/
+    AIRFLOW__CORE__FERNET_KEY: ${AIRFLOW_FERNET_KEY:?run make up}
+    AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: /opt/home/passwords.json
+    AIRFLOW__API__BASE_URL: ${AIRFLOW_URL:-http://127.0.0.1:${AIRFLOW_PORT:-8000}}
+    AIRFLOW__API__SECRET_KEY: ${AIRFLOW_API_SECRET:?run make up}
+    AIRFLOW__API_AUTH__JWT_SECRET: ${AIRFLOW_JWT_SECRET:?run make up}
+    # In the data folder, a task's log outlives the container that wrote it.
+    AIRFLOW__LOGGING__BASE_LOG_FOLDER: /opt/project/data/logs
+    # No task needs these.
+    POSTGRES_PASSWORD: ""
+    METABASE_DB_PASSWORD: ""
+    METABASE_ENCRYPTION_KEY: ""
+  depends_on: &after-init
+    airflow-init:
+      condition: service_completed_successfully
+
+x-health: &health
+  interval: 30s
+  timeout: 20s
+  retries: 5
+  start_period: 5m
+  start_interval: 5s
+
+services:
+  warehouse:
+    image: &postgres postgres:18.6-trixie
+    command:
+      - postgres
+      - --timezone=UTC
+      - --max_connections=200
+      - --shared_buffers=256MB
+      - --max_wal_size=2GB
+      # With no replica to feed, a bulk load is not written to the log as well.
+      - --wal_level=minimal
+      - --max_wal_senders=0
+      - --client_connection_check_interval=1s
+    environment:
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run make up}
+    ports:
+      - 127.0.0.1:${WAREHOUSE_PORT:-5442}:5432
+    volumes:
+      - postgres:/var/lib/postgresql
+    shm_size: 512mb
+    stop_grace_period: 1m
+    restart: unless-stopped
+    healthcheck:
+      <<: *health
+      # Over TCP, which stays closed until the image has finished setting up a new volume.
+      test: [CMD, pg_isready, --host=127.0.0.1, --port=5432]
+
+  warehouse-init:
+    image: *postgres
+    command: [psql, --host=warehouse, --port=5432, --username=postgres, --quiet, --set=ON_ERROR_STOP=1, --file=/opt/databases.sql]
+    environment:
+      PGPASSWORD: ${POSTGRES_PASSWORD:?run make up}
+      WAREHOUSE_USER: ${WAREHOUSE_USER:-hallmark}
+      WAREHOUSE_DB: ${WAREHOUSE_DB:-hallmark}
+      WAREHOUSE_PASSWORD: ${WAREHOUSE_PASSWORD:?run make up}
+      AIRFLOW_DB_PASSWORD: ${AIRFLOW_DB_PASSWORD:?run make up}
+      METABASE_DB_PASSWORD: ${METABASE_DB_PASSWORD:?run make up}
+    volumes:
+      - ./container/databases.sql:/opt/databases.sql:ro
+    depends_on:
+      warehouse:
+        condition: service_healthy
+
+  # Docker creates a missing data folder as root. This hands it to the host's user.
+  data-init:
+    image: *postgres
+    command: [find, /opt/project/data, -maxdepth, "0", -user, root, -exec, chown, "${HOST_UID}:${HOST_GID}", "{}", ";"]
+    volumes:
+      - *data
+
+  airflow-init:
+    <<: *airflow
+    # Only here, because services that build one image side by side can collide.
+    build:
+      context: .
+      dockerfile: container/Dockerfile
+    pull_policy: missing
+    command: [airflow, db, migrate]
+    restart: "no"
+    depends_on:
+      warehouse-init:
+        condition: service_completed_successfully
+      data-init:
+        condition: service_completed_successfully
+
+  airflow-api-server:
+    <<: *airflow
+    command:
+      - sh
+      - -c
+      - >-
+        python -c 'import json, os; print(json.dumps({"admin": os.environ["AIRFLOW_ADMIN_PASSWORD"]}))'
+        > /opt/home/passwords.json && exec airflow api-server --port=8080
+    environment:
+      <<: *airflow-environment
+      AIRFLOW_ADMIN_PASSWORD: ${AIRFLOW_ADMIN_PASSWORD:?run make up}
+    ports:
+      - 127.0.0.1:${AIRFLOW_PORT:-8000}:8080
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8080/api/v2/monitor/health')"]
+
+  airflow-scheduler:
+    <<: *airflow
+    command: [airflow, scheduler, --skip-serve-logs]
+    depends_on:
+      <<: *after-init
+      airflow-api-server:
+        condition: service_healthy
+    healthcheck:
+      <<: *health
+      test: [CMD, airflow, jobs, check, --job-type=SchedulerJob, --local]
+
+  airflow-dag-processor:
+    <<: *airflow
+    command: [airflow, dag-processor]
+    healthcheck:
+      <<: *health
+      test: [CMD, airflow, jobs, check, --job-type=DagProcessorJob, --local]
+
+  docs:
+    <<: *hallmark
+    command: [hallmark, docs, --host=0.0.0.0, --port=8081]
+    environment:
+      HALLMARK_DEMO: ${HALLMARK_DEMO:-0}
+    ports:
+      - 127.0.0.1:${DOCS_PORT:-8080}:8081
+    depends_on:
+      data-init:
+        condition: service_completed_successfully
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -c, "from socket import create_connection; create_connection(('127.0.0.1', 8081))"]
+
+  metabase:
+    image: metabase/metabase:v0.64.6
+    environment:
+      MB_DB_TYPE: postgres
+      MB_DB_HOST: warehouse
+      MB_DB_PORT: 5432
+      MB_DB_DBNAME: metabase
+      MB_DB_USER: metabase
+      MB_DB_PASS: ${METABASE_DB_PASSWORD:?run make up}
+      MB_ENCRYPTION_SECRET_KEY: ${METABASE_ENCRYPTION_KEY:?run make up}
+      MB_LOAD_SAMPLE_CONTENT: "false"
+      MB_ANON_TRACKING_ENABLED: "false"
+      MB_CHECK_FOR_UPDATES: "false"
+      MB_SURVEYS_ENABLED: "false"
+      MB_AI_FEATURES_ENABLED: "false"
+    ports:
+      - 127.0.0.1:${METABASE_PORT:-3000}:3000
+    restart: unless-stopped
+    depends_on:
+      warehouse-init:
+        condition: service_completed_successfully
+    healthcheck:
+      <<: *health
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:3000/api/health"]
+
+  # Creates the admin, the read-only connection and the dashboards. `make up` runs it. It is behind
+  # a profile because `up --wait` fails when a service that nothing depends on ends.
+  metabase-init:
+    <<: *airflow
+    profiles: [once]
+    command: [hallmark, metabase]
+    restart: "no"
+    depends_on:
+      <<: *after-init
+      metabase:
+        condition: service_healthy
+
+volumes:
+  postgres:

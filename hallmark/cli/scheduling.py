@@ -1,0 +1,63 @@
+"""The commands that Airflow's tasks and callbacks run."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from hallmark.cli.root import App, debug_option, hallmark
+from hallmark.cli.running import run
+from ingestion.errors import HallmarkError
+
+RUN_OPTIONS = [parameter for parameter in run.params if isinstance(parameter, click.Option)]
+HEADLINES = {
+    "failed": "{source} failed",
+    "stale": "{source} has stale data",
+    "late": "{source} missed its deadline",
+    "test": "this is a test",
+}
+
+
+@hallmark.command(hidden=True, params=[*RUN_OPTIONS])
+@click.argument("name")
+@click.argument("source")
+@click.option("--run", "run_id", required=True, help="Airflow's id of the run.")
+@click.option("--part", help="The one part to fetch.")
+@click.pass_obj
+def task(app: App, /, name: str, source: str, run_id: str, **flags: Any) -> None:
+    """Do one task of a DAG run. The last line printed is its answer, in JSON."""
+    from hallmark.pipeline.steps import RunOptions
+    from hallmark.scheduling.tasks import DagRun
+
+    dag_run = DagRun(app.settings, app.settings.source(source), run_id)
+    click.echo(json.dumps(dag_run.do(name, RunOptions(**flags))))
+
+
+@hallmark.command()
+@click.argument("event", type=click.Choice(HEADLINES), default="test", metavar="")
+@click.argument("source", default="none", metavar="")
+@click.option("--step", default="none", hidden=True)
+@click.option("--run", "run_id", hidden=True)
+@click.option("--cause", default="Someone ran `hallmark alert`.", hidden=True)
+@click.option("--link", default="none", hidden=True)
+@debug_option
+@click.pass_obj
+def alert(
+    app: App, event: str, source: str, step: str, run_id: str | None, cause: str, link: str
+) -> None:
+    """Send a test alert to the webhook and the e-mail address in the settings."""
+    from hallmark.scheduling.alerts import EMAIL, WEBHOOK, Alert, send
+    from hallmark.scheduling.tasks import DagRun
+
+    if run_id:
+        step = "unknown"
+        with suppress(HallmarkError):  # an outage may be just why the run is late
+            step = DagRun(app.settings, app.settings.source(source), run_id).current_task()
+    title = f"Hallmark: {HEADLINES[event].format(source=source)}"
+    if channels := send(Alert(title, source, step, cause, link), app.settings.values):
+        click.echo(f"Sent to {' and '.join(channels)}: {title}")
+    elif event == "test":
+        raise HallmarkError(f"There is nowhere to send it. Set {WEBHOOK} or {EMAIL} in .env.")
+    else:
+        click.echo(f"{title}. No alert is sent, as neither {WEBHOOK} nor {EMAIL} is set.")
