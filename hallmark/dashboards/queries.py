@@ -116,7 +116,7 @@ def with_values(db: Database, query: str, values: Mapping[str, Any]) -> str:
 
     def literal(match: re.Match[str]) -> str:
         with db.connection.cursor() as cursor:
-            return cursor.mogrify("%s", [values.get(match[1])]).decode()
+            return str(cursor.mogrify("%s", [values.get(match[1])]), "utf-8")
 
     return VARIABLE.sub(literal, OPTIONAL.sub(clause, query))
 
