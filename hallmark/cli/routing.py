@@ -63,8 +63,9 @@ def route(
 
     settings = app.settings
 
-    def ocean_files() -> Extraction:
-        source = settings.source("ocean")
+    def ocean_files() -> Extraction | None:
+        if not (source := settings.sources.get("ocean")):
+            return None
         folder = settings.raw_folder(source)
         return Extraction(source, folder, settings.dbt_folder, settings.values, offline=True)
 

@@ -1,9 +1,10 @@
-"""Fills the ocean's raw folder: AIS days, port lists and priors."""
+"""Fills the ocean's raw folder: AIS days, port lists, priors and sea routes."""
 
 from ingestion.errors import NotConfiguredError
 from ingestion.extraction import Extraction
 from ingestion.files import files_of, list_files
 from ingestion.ocean import ais_days, reference
+from ingestion.ocean.network.export import write_routes
 from ingestion.ocean.packaged import write_packaged_lists
 
 OWN_TABLES = ("positions", "schedules", "fleet", "bookings", "container_events")
@@ -22,7 +23,7 @@ def extract(job: Extraction) -> str | None:
             "or fetch days with --from and --to."
         )
     write_packaged_lists(job.folder)
-    return ", ".join(filter(None, fetched)) or None
+    return ", ".join(filter(None, [*fetched, write_routes(job)])) or None
 
 
 def _has_input(job: Extraction) -> bool:

@@ -19,6 +19,7 @@ from ingestion.ocean.network.geometry import (
 )
 from ingestion.ocean.network.passages import PASSAGES
 
+LANES_FILE = "marnet_searoute.geojson"
 # Two ways in searoute's data that no container line takes: the Arctic, and a canal 25 m wide.
 ARCTIC_TAG = "northwest"
 CORINTH_CANAL = {(22.9472, 37.9605), (23.0201, 37.909)}
@@ -124,7 +125,7 @@ class SeaLanes:
 @cache
 def sea_lanes() -> SeaLanes:
     lines: list[list[Point]] = []
-    for feature in searoute_features("marnet_searoute.geojson"):
+    for feature in searoute_features(LANES_FILE):
         if feature["properties"].get("passage") != ARCTIC_TAG:
             shape = feature["geometry"]
             single = shape["type"] == "LineString"

@@ -16,6 +16,7 @@ from ingestion.ocean.network.graph import searoute_features
 GATEWAY_SEED = Path("seeds/ocean/ocean_gateways.csv")
 CORRECTIONS = Path(__file__).with_name("port_corrections.csv")  # what searoute lacks or misplaces
 SUGGESTIONS = 5
+MAJOR_PORT_COUNTRIES = 10
 
 Lane = tuple[str, str]  # the codes of the origin and the destination
 
@@ -26,6 +27,7 @@ class Port(NamedTuple):
     position: Point
     country: str = ""
     is_terminal: bool = False  # container lines call here
+    is_major: bool = False  # and they link it with many countries
 
     def __str__(self) -> str:
         return f"{self.name} ({self.unlocode})"
@@ -62,17 +64,16 @@ def world_ports() -> list[Port]:
     for feature in searoute_features("ports.geojson"):
         about, (longitude, latitude) = feature["properties"], feature["geometry"]["coordinates"]
         if len(about["port"]) == 5 and about["port"] not in corrected:
-            country, is_terminal = about["cty"].replace("_", " ").title(), about["t"] == 1
-            listed.append(
-                Port(about["port"], about["name"], (longitude, latitude), country, is_terminal)
-            )
+            country = about["cty"].replace("_", " ").title()
+            size = about["t"] == 1, len(about.get("to_cty") or ()) >= MAJOR_PORT_COUNTRIES
+            listed.append(Port(about["port"], about["name"], (longitude, latitude), country, *size))
     return [*corrected.values(), *sorted(listed, key=lambda port: not port.is_terminal)]
 
 
 def read_gateways(dbt_folder: Path) -> list[Gateway]:
     gateways = []
     columns = ("unlocode", "port_name", "region", "latitude", "longitude", "aliases")
-    for where, row in seed_rows(dbt_folder / GATEWAY_SEED, columns):
+    for where, row in csv_rows(dbt_folder / GATEWAY_SEED, columns):
         try:
             port = Port(plain_code(row["unlocode"]), row["port_name"], _place(row), "", True)
         except ValueError:
@@ -84,14 +85,14 @@ def read_gateways(dbt_folder: Path) -> list[Gateway]:
     return gateways
 
 
-def seed_rows(path: Path, columns: Iterable[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row of a dbt seed with its place, for errors. A project may lack the seed."""
+def csv_rows(path: Path, columns: Iterable[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row of a small file that users edit, with its place. A project may lack the file."""
     if not path.exists():
         return
     try:
         rows = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines(True), restval="")
     except UnicodeDecodeError:
-        raise HallmarkError(f"{path} is not UTF-8, which dbt needs. Save it as such.") from None
+        raise HallmarkError(f"{path} is not UTF-8. Save it in that encoding.") from None
     if missing := [column for column in columns if column not in (rows.fieldnames or ())]:
         raise HallmarkError(f"{path}: missing column {', '.join(missing)}. Add it to the header.")
     for row in rows:
@@ -101,11 +102,14 @@ def seed_rows(path: Path, columns: Iterable[str]) -> Iterator[tuple[str, dict[st
         yield where, {column: value.strip() for column, value in row.items()}
 
 
-def _place(row: dict[str, str]) -> Point:
-    longitude, latitude = float(row["longitude"]), float(row["latitude"])
-    if not (abs(longitude) <= 180 and abs(latitude) <= 90):
+def position(longitude: str | float, latitude: str | float) -> Point:
+    if not (abs(float(longitude)) <= 180 and abs(float(latitude)) <= 90):
         raise ValueError
-    return longitude, latitude
+    return float(longitude), float(latitude)
+
+
+def _place(row: dict[str, str]) -> Point:
+    return position(row["longitude"], row["latitude"])
 
 
 class PortDirectory:
@@ -128,9 +132,7 @@ class PortDirectory:
         coded = self.by_code(text)
         if coded and text.isupper():  # some names are other ports' codes
             return coded
-        named = self._by_name.get(plain_name(text), [])
-        gateways = [port for port in named if port.unlocode in self.gateways]
-        likeliest = gateways or [port for port in named if port.is_terminal] or named
+        likeliest = self._likeliest(self._by_name.get(plain_name(text), []))
         if len(likeliest) > 1:
             raise HallmarkError(
                 f"{text!r} is the name of several ports. Give a code: {_listed(likeliest)}."
@@ -141,20 +143,28 @@ class PortDirectory:
         hint = f"Did you mean {_listed(near)}?" if near else "Give a name or a UN/LOCODE."
         raise UnknownPortError(f"There is no port {text!r}. {hint}")
 
+    def _likeliest(self, entries: list[Port]) -> list[Port]:
+        """Of the ports that share a name: a gateway, else the major ones, else all."""
+        gateways = [gateway.port for gateway in self.gateways.values() if gateway.port in entries]
+        chosen = gateways or [entry for entry in entries if entry.is_major] or entries
+        return list(dict.fromkeys(map(self._main_entry, chosen)))
+
+    def _main_entry(self, entry: Port) -> Port:
+        return self._by_code[self.code(entry.unlocode)]
+
     @cached_property
     def _by_name(self) -> dict[str, list[Port]]:
         """`Portland (ME)` answers to that and to `Portland`."""
         index: dict[str, list[Port]] = {}
         for entry in self._entries:
-            port = self.by_code(entry.unlocode) or entry
             for name in {entry.name, re.split(r"[(,]", entry.name)[0]}:
-                if (key := plain_name(name)) and port not in index.setdefault(key, []):
-                    index[key].append(port)
+                if key := plain_name(name):
+                    index.setdefault(key, []).append(entry)
         return index
 
     def near_matches(self, text: str) -> list[Port]:
         wanted = plain_name(text)[:60]
-        known = {code.lower(): [self._by_code[self.code(code)]] for code in self._by_code}
+        known = {code.lower(): [port] for code, port in self._by_code.items()}
         known |= self._by_name
         close = difflib.get_close_matches(wanted, known, n=50, cutoff=0.75)
         close += [key for key in known if len(wanted) > 3 and wanted in key]
@@ -166,7 +176,7 @@ class PortDirectory:
                 port,
             )
             for key in close
-            for port in known[key]
+            for port in map(self._main_entry, known[key])
         ]
         return list(dict.fromkeys(port for *_, port in sorted(scored)))[:SUGGESTIONS]
 

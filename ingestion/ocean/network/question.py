@@ -35,9 +35,9 @@ class Closure:
 
 class Planner:
     def __init__(
-        self, dbt_folder: Path, job: Callable[[], Extraction], knots: float, with_paths: bool
+        self, dbt_folder: Path, job: Callable[[], Extraction | None], knots: float, with_paths: bool
     ) -> None:
-        """`job` gives the ocean source's files. Most questions are answered without them."""
+        """`job` gives the ocean source's files, if any. Most questions need none of them."""
         self._dbt_folder, self._job, self._knots = dbt_folder, job, knots
         self._with_paths = with_paths
         self._gateways = read_gateways(dbt_folder)
@@ -45,7 +45,8 @@ class Planner:
 
     @cached_property
     def _all_ports(self) -> PortDirectory:
-        return PortDirectory(self._gateways)
+        job = self._job()
+        return PortDirectory(self._gateways, inputs.listed_ports(job) if job else ())
 
     def port(self, text: str) -> Port:
         try:
@@ -106,11 +107,11 @@ class Planner:
         from ingestion.ocean.network.services import service_paths
 
         job = self._job()
-        services = inputs.scheduled_services(job, self._ports)
+        services = inputs.scheduled_services(job, self._ports) if job else {}
         if not services:
             raise HallmarkError(
                 "Paths over the scheduled services need schedules, and there are none. "
-                f"Put them in {job.folder / 'business'}."
+                "Put them in raw/ocean/business/ under the data folder."
             )
         codes = sorted({code for legs in services.values() for leg in legs for code in leg})
         positions = {code: port.position for code in codes if (port := self._by_code(code))}

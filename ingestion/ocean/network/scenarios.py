@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ingestion.errors import HallmarkError
 from ingestion.ocean.network.passages import CHOKEPOINTS, PASSAGES
-from ingestion.ocean.network.ports import plain_name, seed_rows
+from ingestion.ocean.network.ports import csv_rows, plain_name
 
-SCENARIO_SEED = Path("seeds/ocean/network/ocean_scenarios.csv")
+SCENARIO_FILE = "ocean_scenarios.csv"  # not a seed, since editing one rebuilds the whole source
 SPEED_SETTING = "OCEAN_SPEED_KNOTS"
 DEFAULT_KNOTS, SLOWEST_KNOTS, FASTEST_KNOTS = 18, 1, 60
 MAX_SCENARIOS = 100
@@ -36,7 +36,7 @@ def read_scenarios(dbt_folder: Path) -> list[Scenario]:
     """All open, each chokepoint closed, and the user's combinations."""
     scenarios = {scenario.key: scenario for scenario in BUILT_IN}
     columns = ("scenario_key", "scenario_name", "closed")
-    for where, row in seed_rows(dbt_folder / SCENARIO_SEED, columns):
+    for where, row in csv_rows(dbt_folder / SCENARIO_FILE, columns):
         key, names = row["scenario_key"], re.findall(r"[^\s,;]+", row["closed"])
         if not re.fullmatch(r"[a-z][a-z0-9_]*", key):
             raise HallmarkError(f"{where}: write the key {key!r} in a-z, 0-9 and underscores.")

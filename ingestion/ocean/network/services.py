@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
-import networkx as nx  # type: ignore[import-untyped, unused-ignore]
+import networkx as nx
 
 from ingestion.ocean.network.geometry import METRES_PER_NM, Point
 from ingestion.ocean.network.matrix import RouteMatrix

@@ -1,5 +1,8 @@
 {% set uses = {
-    'is_booked': 'fct_bookings', 'is_scheduled': 'int_ocean__schedules', 'is_sailed': 'fct_voyage_legs'
+    'is_booked': 'fct_bookings',
+    'is_scheduled': 'int_ocean__schedules',
+    'is_sailed': 'fct_voyage_legs',
+    'is_routed': 'mart_reroute_impact',
 } %}
 
 with used as (
@@ -41,6 +44,7 @@ select
     lanes.is_booked,
     lanes.is_scheduled,
     lanes.is_sailed,
+    lanes.is_routed,
     trade.trade_value_usd,
     trade.trade_year,
     coalesce(trade.has_synthetic_priors, false) as has_synthetic_priors

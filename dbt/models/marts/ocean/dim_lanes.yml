@@ -32,6 +32,8 @@ models:
         description: Whether a schedule has it.
       - name: is_sailed
         description: Whether AIS shows a ship sailing it.
+      - name: is_routed
+        description: Whether it is in `mart_reroute_impact`, as a booked, scheduled or default lane.
       - name: trade_value_usd
         description: "{{ doc('ocean_trade_value_usd') }}"
       - name: trade_year

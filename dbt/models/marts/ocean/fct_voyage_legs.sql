@@ -87,13 +87,17 @@ select
     legs.departure_ts,
     legs.arrival_ts,
     {{ hours_between('legs.departure_ts', 'legs.arrival_ts') }} as transit_hours,
-    null::numeric(7, 1) as distance_nm,
+    distances.distance_nm,
     sailings.etd,
     sailings.eta,
     {{ hours_between('sailings.eta', 'legs.arrival_ts') }} as schedule_delta_hours,
     legs.is_complete,
     legs.is_synthetic
 from legs
+left join {{ ref('stg_ocean__distances') }} as distances
+    on
+        legs.origin_unlocode = distances.origin_unlocode
+        and legs.dest_unlocode = distances.dest_unlocode
 left join ranked as sailings
     on
         legs.origin_call_key = sailings.origin_call_key
