@@ -19,9 +19,11 @@ extracts_channel as (
 videos as (
     select
         sightings.*,
-        coalesce(sightings.named_channel_id, extracts_channel.channel_id) as channel_id
+        -- As a join, the planner would work this out again for every video.
+        coalesce(
+            sightings.named_channel_id, (select extracts_channel.channel_id from extracts_channel)
+        ) as channel_id
     from sightings
-    cross join extracts_channel
 ),
 
 -- A snapshot that has no videos left is known only from its channel.
