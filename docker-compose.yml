@@ -9,6 +9,7 @@ x-hallmark: &hallmark
   restart: unless-stopped
   volumes:
     - ./dags:/opt/project/dags
+    - ./dashboards:/opt/project/dashboards
     - ./dbt:/opt/project/dbt
     - &data
       type: bind

@@ -19,6 +19,8 @@ PLAIN_DAG = """
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG, chain
 
+with DAG("warm_up"):
+    BashOperator(task_id="nothing", bash_command="true")
 with DAG("plain"):
     chain(*(BashOperator(task_id=f"t{{n}}", bash_command=c) for n, c in enumerate({commands!r})))
 """
@@ -74,6 +76,7 @@ def main(archive: str, only: list[str], repeats: int) -> None:
             try:
                 printed = hallmark("up", AIRFLOW_PORT=str(free_port()), **settings).output
                 airflow = Airflow(*re.search(r"(http\S+) .*password (\S+)\)", printed).groups())
+                airflow.trigger("warm_up").finish()  # the API server is slow on its first task
                 timed = partial(trigger_to_green, bench, airflow)
                 medians |= compare({name: partial(timed, *ways[name]) for name in ways}, repeats)
                 parse_seconds = airflow.dag("olist_elt")["last_parse_duration"]

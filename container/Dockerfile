@@ -27,6 +27,7 @@ RUN /opt/uv/bin/uv pip install --no-deps --python /opt/airflow /opt/source \
     && mkdir -m 1777 /opt/home /opt/project/data
 
 COPY dags /opt/project/dags
+COPY dashboards /opt/project/dashboards
 COPY dbt /opt/project/dbt
 # COPY keeps the modes of a checkout that only its owner can read.
 RUN chmod -R a+rX /opt/source /opt/project

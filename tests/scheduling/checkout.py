@@ -11,7 +11,7 @@ from contextlib import suppress
 from tests.support.project import BUILT_IN, CHECKOUT, clean_environment
 
 BASE, CELERY = "docker-compose.yml", "docker-compose.celery.yml"
-FOLDERS = ("container", "dags", "dbt", "hallmark", "ingestion")
+FOLDERS = ("container", "dags", "dashboards", "dbt", "hallmark", "ingestion")
 FILES = (BASE, CELERY, ".env.example", "pyproject.toml", "README.md")
 
 
