@@ -1,6 +1,8 @@
 """Where the project is, and its settings: the environment over `.env`."""
 
+import io
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +11,13 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from ingestion.declaration import Source, read_sources
-from ingestion.errors import HallmarkError
+from ingestion.encoding import detect_encoding
+from ingestion.errors import FileError, HallmarkError
+
+_PACKAGE = Path(__file__).resolve().parent
+_IS_CHECKOUT = not (_PACKAGE / "template").is_dir()
+# The project files that come with Hallmark. A wheel carries them inside the package.
+TEMPLATE = _PACKAGE.parent if _IS_CHECKOUT else _PACKAGE / "template"
 
 
 @dataclass(frozen=True)
@@ -21,10 +29,28 @@ class Settings:
     @classmethod
     def load(cls, demo: bool = False) -> "Settings":
         project = _find_project()
-        # No interpolation: a `$` in a password is part of it.
-        saved = dotenv_values(project / ".env", encoding="utf-8-sig", interpolate=False)
-        values = {name: value for name, value in (saved | os.environ).items() if value}
-        return cls(project, values, demo or cls(project, values).flag("HALLMARK_DEMO"))
+        values = {k: v for k, v in (_read_dotenv(project / ".env") | os.environ).items() if v}
+        if project == TEMPLATE and not _IS_CHECKOUT:
+            from platformdirs import user_data_path
+
+            values["HALLMARK_DATA"] = str(
+                Path(values.get("HALLMARK_DATA") or user_data_path("hallmark"))
+                .expanduser()
+                .resolve()
+            )
+        settings = cls(project, values, demo or cls(project, values).flag("HALLMARK_DEMO"))
+        if settings.demo and not settings.sources:  # a project without the built-in sources
+            return cls(TEMPLATE, values | {"HALLMARK_DATA": str(settings.data_root)}, demo=True)
+        return settings
+
+    def require_project(self, to_edit: bool = False) -> None:
+        """Outside a project only the demo runs, or the checkout that this command comes from."""
+        is_outside = self.project == TEMPLATE and not Path.cwd().is_relative_to(TEMPLATE)
+        if is_outside and (to_edit or not (self.demo or _IS_CHECKOUT)):
+                raise HallmarkError(
+                    "There is no Hallmark project in this folder or above it. "
+                    "Change to one, or make one with `hallmark init DIR`."
+                )
 
     @property
     def dbt_folder(self) -> Path:
@@ -57,6 +83,9 @@ class Settings:
         return value in ("1", "true", "yes", "on")
 
     def raw_folder(self, source: Source) -> Path:
+        """Where the source's files are. A declared `path` may also name a single file."""
+        if source.path:
+            return self.project / Path(re.sub(r"\[(.)\]", r"\1", source.path)).expanduser()
         return self.data / "raw" / source.name
 
     @cached_property
@@ -66,15 +95,22 @@ class Settings:
 
     def source(self, name: str) -> Source:
         if name not in self.sources:
-            raise HallmarkError(
-                f"There is no source {name!r}. Choose from: {', '.join(self.sources)}."
-            )
+            choice = ", ".join(self.sources) or "none yet; `hallmark add` makes one"
+            raise HallmarkError(f"There is no source {name!r}. The sources are: {choice}.")
         return self.sources[name]
 
 
 def _find_project() -> Path:
-    checkout = Path(__file__).resolve().parents[1]
-    for folder in (Path.cwd(), *Path.cwd().parents, checkout):
-        if (folder / "dbt" / "macros" / "gate").is_dir():
-            return folder
-    raise HallmarkError("There is no Hallmark project in this folder or above it. Change to one.")
+    folders = (Path.cwd(), *Path.cwd().parents)
+    return next((folder for folder in folders if (folder / "dbt/macros/gate").is_dir()), TEMPLATE)
+
+
+def _read_dotenv(path: Path) -> dict[str, str | None]:
+    content = path.read_bytes() if path.is_file() else b""
+    try:
+        text = content.decode("ascii" if content.isascii() else detect_encoding(content))
+    except FileError as error:
+        raise HallmarkError(f"{path} cannot be read as text. Save it as UTF-8.") from error
+    lines = io.StringIO(text.removeprefix("\ufeff"), newline=None)
+    # No interpolation: a `$` in a password is part of it.
+    return dotenv_values(stream=lines, interpolate=False)

@@ -13,8 +13,9 @@ import yaml
 
 from ingestion.errors import HallmarkError
 
-SourceName = Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9_]{0,29}$")]
-Identifier = Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9_]{0,62}$")]
+SourceName = Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9_]{0,29}\Z")]
+Identifier = Annotated[str, msgspec.Meta(pattern=r"^[a-z][a-z0-9_]{0,62}\Z")]
+Url = Annotated[str, msgspec.Meta(pattern=r"^https?://")]
 Percentage = Annotated[str, msgspec.Meta(pattern=r"^\d+(\.\d+)?%$")]
 DataType = Annotated[
     str,
@@ -27,7 +28,7 @@ DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal[".", ","]
 
 
-class _Declared(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+class _Declared(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """A misspelt setting is an error, not a silent default."""
 
 
@@ -72,12 +73,42 @@ class Freshness(msgspec.Struct):
     filter: str | None = None
 
 
+class Secret(_Declared, kw_only=True):
+    env: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_]\w*$")]
+    header: str = "Authorization"
+    prefix: str | None = None
+    parameter: str | None = None  # sends it in the query, not in a header
+
+
+class Paging(_Declared, kw_only=True):
+    style: Literal["link", "page", "offset", "cursor"] = "link"
+    parameter: str | None = None
+    start: int = 1
+    next: str = "next"
+
+
+class Incremental(_Declared, kw_only=True):
+    field: str
+    parameter: str
+
+
+class Api(_Declared, kw_only=True):
+    url: Url
+    secret: Secret | None = None
+    records: str | None = None
+    paging: Paging = msgspec.field(default_factory=Paging)
+    incremental: Incremental | None = None
+
+
 class Table(_Declared, kw_only=True):
-    name: Identifier
+    name: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9][a-z0-9_]*$")]
     identifier: Identifier
     columns: Annotated[list[Column], msgspec.Meta(min_length=1)]
-    files: Annotated[list[str], msgspec.Meta(min_length=1)]
+    files: list[str] = []
+    url: Url | None = None
+    api: Api | None = None
     key: list[str] = []
+    newest_by: str | None = None
     mode: Literal["replace", "by_file"] = "replace"
     optional: bool = False
     tolerance: Annotated[int, msgspec.Meta(ge=0)] | Percentage = 0
@@ -86,6 +117,9 @@ class Table(_Declared, kw_only=True):
     other_columns: Literal["keep", "drop"] = "keep"
     header: bool = True
     records: str | None = None
+    sheet: str | None = None
+    null_values: list[str] = []
+    check_totals: bool = True
     freshness: Freshness | None = None
     loaded_at_field: str | None = None
     encoding: str | None = None
@@ -94,7 +128,17 @@ class Table(_Declared, kw_only=True):
     options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
-        named = {*self.key, *([self.keep.column] if self.keep else [])}
+        if self.api:
+            self.files = [f"{self.name}/{'[0-9]*' if self.api.incremental else 'all'}.jsonl"]
+            self.mode = "by_file" if self.api.incremental else "replace"
+        if not self.files:
+            raise ValueError(f"{self.name} needs `files` or an `api`")
+        if self.url and not re.fullmatch(r"\w[\w.-]*", self.files[0]):
+            raise ValueError(
+                f"{self.name} needs a plain file name in `files`, to save its `url` as"
+            )
+        kept_by = self.keep.column if self.keep else None
+        named = {*self.key, *filter(None, [self.newest_by, kept_by])}
         if unknown := named - {column.name for column in self.columns}:
             raise ValueError(f"{', '.join(sorted(unknown))} is not a column of {self.name}")
         try:
@@ -114,6 +158,7 @@ class Table(_Declared, kw_only=True):
 class Source(_Declared, kw_only=True):
     name: SourceName
     tables: Annotated[list[Table], msgspec.Meta(min_length=1)]
+    path: str | None = None
     extractor: str | None = None
     parts: str | None = None
     expiry: str | None = None

@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from ingestion.declaration import Source
+from ingestion.errors import HallmarkError
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,20 @@ class Extraction:
 
 def extract(job: Extraction) -> str | None:
     """Bring the source's raw folder up to date, and say what was fetched, if anything."""
-    job.folder.mkdir(parents=True, exist_ok=True)
-    if not job.source.extractor:  # a source of dropped-in files
-        return None
-    summary: str | None = pkgutil.resolve_name(job.source.extractor)(job)
-    return summary
+    if not job.source.path:
+        job.folder.mkdir(parents=True, exist_ok=True)
+    elif not job.folder.exists():
+        raise HallmarkError(
+            f"{job.folder} does not exist. Put it back, or edit the declared `path`."
+        )
+    summaries = []
+    if not job.offline and any(table.url or table.api for table in job.source.tables):
+        from ingestion.web import fetch_declared
+
+        summaries += fetch_declared(job)
+    if job.source.extractor:
+        summaries.append(pkgutil.resolve_name(job.source.extractor)(job))
+    return "; ".join(filter(None, summaries)) or None
 
 
 def list_parts(job: Extraction) -> list[str]:

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -17,6 +17,9 @@ from ingestion.errors import FileError, HallmarkError
 from ingestion.progress import Advance
 
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+# Real data packs 3 to 50 times. Small files may pack as well as they like.
+MAX_EXPANSION = 500
+ANY_EXPANSION_BYTES = 100 << 20
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Reading:
         self.file = file
         self.advance = advance
         self._digest = hashlib.sha256()
-        self._bytes_read = 0
+        self._bytes_read = self._bytes_unpacked = 0
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -72,9 +75,12 @@ class Reading:
         import pyarrow as pa
 
         with self.file.open_stored() as stored:
-            stream = _Watched(stored, self)
-            codec = CODECS.get(PurePosixPath(self.file.name).suffix.lower())
-            yield pa.CompressedInputStream(stream, codec) if codec else stream  # type: ignore[misc]
+            stream: Any = _Watched(stored, self.saw)
+            if self.file.member:
+                check_expansion(self.file.size, self.file.member.compress_size)
+            if codec := CODECS.get(PurePosixPath(self.file.name).suffix.lower()):
+                stream = _Watched(pa.CompressedInputStream(stream, codec), self._unpacked)
+            yield stream
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
@@ -92,29 +98,41 @@ class Reading:
         self._bytes_read += len(data)
         self.advance(len(data))
 
+    def _unpacked(self, data: bytes) -> None:
+        self._bytes_unpacked += len(data)
+        check_expansion(self._bytes_unpacked, self.file.size)
+
     def sha256(self) -> str:
         whole = self._bytes_read == self.file.size
         return self._digest.hexdigest() if whole else self.file.sha256()
 
 
 class _Watched(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], reading: Reading) -> None:
-        self._stream, self._reading = stream, reading
+    def __init__(self, stream: IO[bytes], watch: Callable[[bytes], None]) -> None:
+        self._stream, self._watch = stream, watch
 
     def readable(self) -> bool:
         return True
 
     def read(self, size: Any = -1) -> bytes:
         data = self._stream.read(size)
-        self._reading.saw(data)
+        self._watch(data)
         return data
+
+
+def check_expansion(unpacked: int, packed: int) -> None:
+    if unpacked > max(ANY_EXPANSION_BYTES, MAX_EXPANSION * packed):
+        raise FileError(
+            f"it unpacks to over {MAX_EXPANSION} times its size, which is the limit. "
+            "If it is genuine, unpack it yourself."
+        )
 
 
 def list_files(folder: Path) -> list[InputFile]:
     """Everything in a raw folder, with each zip archive replaced by its members."""
     files = []
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder).as_posix()
+    for path in [folder] if folder.is_file() else sorted(folder.rglob("*")):
+        name = path.name if path == folder else path.relative_to(folder).as_posix()
         if _is_hidden(name) or not path.is_file():
             continue
         if path.suffix.lower() == ".zip":
@@ -165,7 +183,8 @@ def _members(name: str, path: Path) -> list[InputFile]:
             members = [m for m in archive.infolist() if not m.is_dir()]
     except zipfile.BadZipFile as error:
         with path.open("rb") as stream:
-            cause = disguise(stream.read(512)) or "it is cut short or is not a zip archive"
+            start = stream.read(512).removeprefix(b"PK")
+        cause = disguise(start) or "it is cut short or is not a zip archive"
         raise HallmarkError(f"{name}: {cause}. Replace it with a good copy.") from error
     if any(member.flag_bits & 1 for member in members):
         raise HallmarkError(f"{name}: it is protected by a password. Unpack it into its folder.")
@@ -183,6 +202,8 @@ def disguise(start: bytes) -> str | None:
         return "it is a Git LFS pointer, not the data (`git lfs pull` fetches that)"
     if start.startswith((b"<!doctype", b"<html", b"<head", b"<body", b"<?xml", b"<!--")):
         return "it is an HTML page, not the data (a download probably ended at a login or error)"
+    if start.startswith((b"pk\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "it is a workbook or an archive, and only .xlsx and .zip files are read as such"
     return None
 
 

@@ -1,9 +1,10 @@
 """HTTP for every source: time-outs, retries with back-off, and downloads that arrive whole."""
 
-from collections.abc import Callable
+import filecmp
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import requests
 import tenacity
@@ -14,6 +15,7 @@ from ingestion.progress import say, track
 TIMEOUT_SECONDS = (10, 60)  # to connect, and between bytes
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 120
 
 T = TypeVar("T")
 
@@ -22,7 +24,7 @@ class StatusError(HallmarkError):
     """The server answered with a refusal that a retry would not change."""
 
     def __init__(self, response: requests.Response) -> None:
-        super().__init__(f"{_public(response.url)} answered HTTP {response.status_code}")
+        super().__init__(f"{public(response.url)} answered HTTP {response.status_code}")
         self.response = response
 
 
@@ -51,6 +53,22 @@ def download(url: str, target: Path, verify: Callable[[Path], None] | None = Non
         unfinished.unlink(missing_ok=True)
 
 
+def replace_if_different(fresh: Path, target: Path) -> bool:
+    if target.exists() and filecmp.cmp(fresh, target, shallow=False):
+        fresh.unlink()
+        return False
+    fresh.replace(target)
+    return True
+
+
+def with_query(url: str, changes: Mapping[str, object]) -> str:
+    if not changes:
+        return url
+    parts = urlsplit(url)
+    kept = [pair for pair in parse_qsl(parts.query, True) if pair[0] not in changes]
+    return parts._replace(query=urlencode([*kept, *changes.items()])).geturl()
+
+
 def _request(session: requests.Session, url: str, **request: Any) -> requests.Response:
     response = session.get(url, timeout=TIMEOUT_SECONDS, **request)
     if response.status_code in (408, 429) or response.status_code >= 500:
@@ -64,8 +82,8 @@ def _with_retries(url: str, attempt: Callable[[], T]) -> T:
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(requests.RequestException),
         stop=tenacity.stop_after_attempt(ATTEMPTS),
-        wait=tenacity.wait_exponential(multiplier=FIRST_WAIT_SECONDS),
-        before_sleep=lambda _: say(f"  {_public(url)} failed; trying again"),
+        wait=_wait,
+        before_sleep=lambda _: say(f"  {public(url)} failed; trying again"),
         reraise=True,
     )
     try:
@@ -75,9 +93,18 @@ def _with_retries(url: str, attempt: Callable[[], T]) -> T:
         if error.response is not None:
             cause = f"HTTP {error.response.status_code}"
         # The library's own text repeats the whole address, which may hold a secret.
-        raise PassingError(f"{_public(url)} failed {ATTEMPTS} times ({cause})") from None
+        raise PassingError(f"{public(url)} failed {ATTEMPTS} times ({cause})") from None
 
 
-def _public(url: str) -> str:
+def _wait(state: tenacity.RetryCallState) -> float:
+    """Twice as long each time, or as long as the server asks."""
+    response = getattr(state.outcome and state.outcome.exception(), "response", None)
+    asked = "" if response is None else response.headers.get("Retry-After", "")
+    back_off = FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1)
+    return max(back_off, min(int(asked), LONGEST_WAIT_SECONDS) if asked.isdecimal() else 0)
+
+
+def public(url: str) -> str:
+    """The address with no login or query, where secrets travel."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

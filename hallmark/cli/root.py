@@ -35,6 +35,7 @@ class App:
     def warehouse(self) -> "Warehouse":
         from hallmark.warehouse import open_warehouse
 
+        self.settings.require_project()
         return open_warehouse(self.settings)
 
     def report(self, error: Exception, prefix: str = "") -> int:

@@ -18,6 +18,7 @@ from ingestion.loader.plan import TableLoad
 from ingestion.progress import Advance, counted, say
 from ingestion.reader import read_batches, survey_spellings
 from ingestion.reader.checks import NeedsSurveyError
+from ingestion.reader.names import declaration_of
 from ingestion.reader.records import Reject
 from ingestion.reader.spelling import Spelling
 
@@ -179,7 +180,8 @@ class TableLoader:
             raise FileError(
                 f"{counted(tally.rejected, 'row')} rejected ({tolerated:,} tolerated), first at "
                 f"line {first_reject.line}: {first_reject.reason}. "
-                f"See `hallmark rejects {self._load.source}`, then correct the file."
+                f"See `hallmark rejects {self._load.source}`. Correct the file or, if a type has "
+                f"changed, {declaration_of(self._table)}."
             )
         if not tally.read and not self._table.optional:
             raise FileError("it has no rows, only a header. Replace it with a full export.")

@@ -12,6 +12,7 @@ from ingestion.files import InputFile, Reading
 from ingestion.reader.checks import Batch, check
 from ingestion.reader.records import Piece, Records
 from ingestion.reader.spelling import Spelling, survey
+from ingestion.reader.totals import without_totals
 
 # The module in this package whose `read` handles each ending. Any other is delimited text.
 FORMATS = {
@@ -20,6 +21,8 @@ FORMATS = {
     ".ndjson": "json_records",
     ".parquet": "parquet",
     ".geoparquet": "parquet",
+    ".xlsx": "excel",
+    ".xlsm": "excel",
 }
 THREADS = min(4, os.cpu_count() or 1)
 
@@ -33,18 +36,43 @@ def read_batches(
     return _map_records(reading, table, lambda records: check(records, table, spellings))
 
 
+def read_records(reading: Reading, table: Table) -> Iterator[Records]:
+    """The rows before any check."""
+    return _map_records(reading, table, lambda records: records)
+
+
 def survey_spellings(file: InputFile, table: Table) -> dict[str, Spelling]:
-    return survey(_map_records(Reading(file), table, lambda records: records), table)
+    return survey(read_records(Reading(file), table), table)
 
 
 def _map_records(reading: Reading, table: Table, work: Callable[[Records], T]) -> Iterator[T]:
-    """Results in file order, worked out a few pieces ahead. That bound keeps memory flat."""
     module = FORMATS.get(reading.file.plain_name.suffix, "delimited")
     pieces: Iterator[Piece] = importlib.import_module(f"{__name__}.{module}").read(reading, table)
+
+    def parse(piece: Piece) -> tuple[Records, T | None]:
+        records = piece()
+        return records, None if records.ends_with_totals and table.check_totals else work(records)
+
+    # Only the next row, or the end of the file, shows what a row that looks like totals is.
+    doubtful = None
+    for records, result in _in_order(parse, pieces):
+        if doubtful and records.fields.num_rows:
+            yield work(doubtful)
+            doubtful = None
+        if result is None:
+            doubtful = records
+        else:
+            yield result
+    if doubtful:
+        yield work(without_totals(doubtful))
+
+
+def _in_order(work: Callable[[Piece], T], pieces: Iterator[Piece]) -> Iterator[T]:
+    """Threads work only a few pieces ahead, which keeps memory flat."""
     ahead: deque[Future[T]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
         for piece in pieces:
-            ahead.append(pool.submit(lambda parse: work(parse()), piece))
+            ahead.append(pool.submit(work, piece))
             if len(ahead) > 2 * THREADS:
                 yield ahead.popleft().result()
         for result in ahead:

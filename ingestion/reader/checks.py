@@ -83,8 +83,12 @@ def _standardised(
     for column in table.columns:
         if (position := rows.schema.get_field_index(column.name)) < 0:
             continue
+        values = rows[position]
+        if table.null_values and column.data_type != "text":
+            is_null = pc.is_in(pc.utf8_trim_whitespace(values), pa.array(table.null_values))
+            values = pc.if_else(is_null, None, values)
         values, unreadable = standardise(
-            rows[position], column, spellings[column.name], records.comma_locale
+            values, column, spellings[column.name], records.comma_locale
         )
         rows = rows.set_column(position, column.name, values)
         faults = unreadable | faults

@@ -14,20 +14,23 @@ from ingestion.reader.layout import Layout, find_layout
 from ingestion.reader.quoting import Grammar, Run, raw_text
 from ingestion.reader.records import Piece, Records, Reject, rows_where
 from ingestion.reader.text import utf8_blocks
+from ingestion.reader.totals import ends_with_totals
 
 
 def read(reading: Reading, table: Table) -> Iterator[Piece]:
     with reading.open() as stream:
-        blocks = utf8_blocks(stream, table.encoding)
-        start = next(blocks) + next(blocks, b"")
-        layout = find_layout(start, table)
-        grammar = Grammar(layout.separator)
-        body = chain([start[layout.header_end :]], blocks)
-        for run in grammar.runs(body, layout.header_line + 1):
-            if isinstance(run, Reject):
-                yield partial(Records, pa.table({}), list, str, [run])
-            else:
-                yield _Parser(run, layout, grammar).parse
+        yield from read_blocks(utf8_blocks(stream, table.encoding), table)
+
+
+def read_blocks(blocks: Iterator[bytes], table: Table) -> Iterator[Piece]:
+    start = next(blocks) + next(blocks, b"")
+    layout = find_layout(start, table)
+    grammar = Grammar(layout.separator)
+    for run in grammar.runs(chain([start[layout.header_end :]], blocks), layout.header_line + 1):
+        if isinstance(run, Reject):
+            yield partial(Records, pa.table({}), list, str, [run])
+        else:
+            yield _Parser(run, layout, grammar).parse
 
 
 class _Parser:
@@ -58,6 +61,8 @@ class _Parser:
             self._lines,
             lambda row: raw_text(self._kept[row].text),
             self._rejects,
+            headings=dict(zip(layout.names, layout.headings, strict=True)),
+            ends_with_totals=ends_with_totals(fields),
             comma_locale=layout.separator == ";",
             may_hold_nul=b"\0" in self._run.text,
         )

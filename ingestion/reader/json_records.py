@@ -89,7 +89,7 @@ def _piece(group: list[Located], headings: dict[str, None], table: Table) -> Pie
         else pa.nulls(len(rows), pa.string())
         for name in names
     }
-    return partial(Records, pa.table(fields), lambda: lines, texts.__getitem__, rejects)
+    return partial(Records, pa.table(fields), lambda: lines, texts.__getitem__, rejects, heading_of)
 
 
 def _flatten(record: dict[str, Any], prefix: str, row: dict[str, bytes | None], depth: int) -> None:

@@ -32,6 +32,24 @@ class JsonStream:
         if self._peek():
             self._fail("there is stray text after the end of the data")
 
+    def likely_path(self) -> str | None:
+        """Where a lone top-level object keeps its longest list of objects."""
+        if self._peek() != "{":
+            return None
+        counts = dict(self._lists([]))
+        if self._peek() or not any(counts.values()):
+            return None
+        return max(counts, key=counts.__getitem__)
+
+    def _lists(self, path: list[str]) -> Iterator[tuple[str, int]]:
+        if self._peek() == "[":
+            yield ".".join(path), sum(isinstance(self._value()[2], dict) for _ in self._members())
+        elif self._peek() == "{" and len(path) < 4:
+            for name in self._members():
+                yield from self._lists([*path, name])
+        else:
+            self._value()
+
     def _descend(self, path: list[str]) -> Iterator[Located]:
         opening = self._peek()
         if opening == "[" or (opening == "{" and path):

@@ -7,6 +7,7 @@ from itertools import islice
 
 from ingestion.declaration import Table
 from ingestion.errors import FileError
+from ingestion.reader.header_guess import Rows, guess_header
 from ingestion.reader.names import (
     MAX_COLUMNS,
     bronze_names,
@@ -38,7 +39,10 @@ def find_layout(start: bytes, table: Table) -> Layout:
         raise FileError("it is empty. Replace it with a full export.")
     lines = start.splitlines(keepends=True)[: HEADER_WITHIN_LINES + SAMPLE_ROWS]
     texts = [line.decode(errors="replace") for line in lines]
-    line, separator, headings = _find_header(texts[:HEADER_WITHIN_LINES], table)
+    if table.columns:
+        line, separator, headings = _find_header(texts[:HEADER_WITHIN_LINES], table)
+    else:
+        line, separator, headings = guess_header({s: _sample_rows(texts, s) for s in SEPARATORS})
     padded = len(headings) > 1 and all(h.startswith(" ") for h in headings[1:] if h)
     while not headings[-1].strip():
         headings.pop()
@@ -59,8 +63,17 @@ def split_line(line: str, separator: str) -> list[str]:
     return []
 
 
+def _sample_rows(lines: list[str], separator: str) -> Rows:
+    rows, reader = [], csv.reader(lines, delimiter=separator)
+    with suppress(csv.Error):
+        for row in islice(reader, SAMPLE_ROWS):
+            if "".join(row).strip():
+                rows.append((reader.line_num, row))
+    return rows
+
+
 def _find_header(lines: list[str], table: Table) -> tuple[int, str, list[str]]:
-    declared = declared_names(table)
+    declared = declared_names(table, match_key)
     best, most = None, 0
     for number, line in enumerate(lines, 1):
         for separator in SEPARATORS:
@@ -84,10 +97,6 @@ def _find_header(lines: list[str], table: Table) -> tuple[int, str, list[str]]:
 
 def _trailing_separators(lines: list[str], separator: str, named: int) -> int:
     """How many unnamed fields most rows end with. One row with a field too many is no pattern."""
-    rows = []
-    with suppress(csv.Error):
-        for row in islice(csv.reader(lines, delimiter=separator), SAMPLE_ROWS):
-            if any(row):
-                rows.append(row)
+    rows = [row for _, row in _sample_rows(lines, separator)]
     extras = [len(r) - named for r in rows if len(r) > named and not "".join(r[named:]).strip()]
     return max(extras, key=extras.count) if 2 * len(extras) > len(rows) else 0

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ingestion.declaration import Table
 from ingestion.errors import FileError
@@ -23,11 +23,10 @@ def column_name(heading: str) -> str:
     return name
 
 
-def declared_names(table: Table) -> dict[str, str]:
-    """The declared column for each `match_key`."""
+def declared_names(table: Table, key: Callable[[str], str]) -> dict[str, str]:
     return {
-        match_key(spelling): column.name
-        for column in table.columns
+        key(spelling): column.name
+        for column in reversed(table.columns)
         for spelling in (column.name, *column.aliases)
     }
 
@@ -36,26 +35,32 @@ def match_key(heading: str) -> str:
     return column_name(heading).replace("_", "")
 
 
+def exact_key(heading: str) -> str:
+    """Tells `Price ($)` from `Price (€)`. Braces are left out: dbt takes them for Jinja."""
+    return " ".join(re.sub("[{}]", " ", heading).casefold().split())
+
+
 def bronze_names(headings: Sequence[str], table: Table) -> list[str]:
-    """A distinct bronze name for each heading. A declared column may be there only once."""
+    """A distinct bronze name for each heading. The second `note` is `note_2`."""
     if len(headings) > MAX_COLUMNS:
         raise FileError(f"it has {len(headings):,} columns, and the limit is {MAX_COLUMNS:,}.")
-    declared = declared_names(table)
-    taken = POSTGRES_OWN_COLUMNS | set(declared.values())
-    names: list[str] = []
+    exact, loose = declared_names(table, exact_key), declared_names(table, match_key)
+    declared = {column.name for column in table.columns}
+    names: dict[str, None] = {}
     for position, heading in enumerate(headings, 1):
-        if name := declared.get(match_key(heading)):
-            if name in names:
-                raise FileError(f"it has the column {name} twice. Remove or rename one of them.")
-        else:
-            name = stem = column_name(heading) or f"column_{position}"
-            repeat = 1
-            while name in taken:
-                repeat += 1
-                name = f"{stem}_{repeat}"
-            taken.add(name)
-        names.append(name)
-    return names
+        own = column_name(heading) or f"column_{position}"
+        match = exact.get(exact_key(heading))
+        if not match or match in names:
+            match = loose.get(match_key(own), match)
+        name = stem = match or own
+        repeat = 1
+        while name in names or name in POSTGRES_OWN_COLUMNS or (name in declared and not match):
+            repeat += 1
+            name = f"{stem}_{repeat}"
+        if match and name not in declared:
+            raise FileError(f"it has the column {match} twice. Remove or rename one of them.")
+        names[name] = None
+    return list(names)
 
 
 def kept_names(names: Sequence[str], table: Table) -> list[str]:
@@ -63,9 +68,14 @@ def kept_names(names: Sequence[str], table: Table) -> list[str]:
     return [n for n in dict.fromkeys(names) if n in declared or table.other_columns == "keep"]
 
 
+def declaration_of(table: Table) -> str:
+    source = table.identifier.removesuffix(f"_{table.name}")
+    return f"the sources file and staging model in dbt/models/staging/{source}/"
+
+
 def require_columns(names: Sequence[str], table: Table) -> None:
     if missing := [c.name for c in table.columns if not c.optional and c.name not in names]:
         raise FileError(
             f"missing column {', '.join(missing)}. "
-            f"Add it to the file, or change table {table.name} in the source's declaration."
+            f"Add it to the file, or edit the columns of {table.name} in {declaration_of(table)}."
         )

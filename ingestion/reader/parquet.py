@@ -42,11 +42,13 @@ def read(reading: Reading, table: Table) -> Iterator[Piece]:
 def _records(
     batch: pa.RecordBatch, points: set[str], names: list[str], kept: list[str], first_row: int
 ) -> Records:
-    fields = _flat(pa.Table.from_batches([batch]), points).rename_columns(names).select(kept)
+    flat = _flat(pa.Table.from_batches([batch]), points)
+    fields = flat.rename_columns(names).select(kept)
     return Records(
         fields,
         lambda: range(first_row, first_row + fields.num_rows),
         lambda row: json_text(fields.slice(row, 1).to_pylist()[0]).decode(),
+        headings=dict(zip(names, flat.column_names, strict=True)),
         as_text=_as_text,
     )
 

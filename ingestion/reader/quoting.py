@@ -7,7 +7,7 @@ plain text and a quoted field ends at a separator or a line end.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ingestion.errors import FileError
@@ -44,8 +44,8 @@ class Grammar:
 
     def runs(self, blocks: Iterable[bytes], line: int) -> Iterator[Run | Reject]:
         pending = b""
-        for block in chain(blocks, [None]):
-            last = block is None
+        for block, following in pairwise(chain(filter(None, blocks), [None])):
+            last = following is None
             pending += block or b""
             # A final \r waits for the next block, which may begin with its \n.
             end = len(pending) if last else _line_start(pending, 0, len(pending) - 1, crlf=True)

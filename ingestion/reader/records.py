@@ -21,6 +21,8 @@ class Records:
     lines: Callable[[], Sequence[int]]
     raw_text: Callable[[int], str]
     rejects: list[Reject] = field(default_factory=list)  # could not even be split into fields
+    headings: dict[str, str] = field(default_factory=dict)  # the file's own, by bronze name
+    ends_with_totals: bool = False  # if no row follows in the file
     comma_locale: bool = False  # the layout hints that `1.234` may mean 1234
     may_hold_nul: bool = True
     # For a typed format, so that only the rows that are kept have to be turned into text.

@@ -6,12 +6,11 @@ from typing import IO
 
 import numpy as np
 
+from ingestion.encoding import detect_encoding
 from ingestion.errors import FileError
 from ingestion.files import disguise
 
 BLOCK_BYTES = 1 << 20
-# Left unrestricted, the detector reads Portuguese in Windows-1252 as Central European.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:
@@ -23,15 +22,16 @@ def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:
             raise FileError(f"{cause}. Replace it with the real file.")
         # ASCII reads the same in every candidate, so the first other block is the evidence.
         if decoder is None and (encoding or not block.isascii()):
-            encoding = encoding or _detect(block)
+            encoding = encoding or detect_encoding(block)
             decoder = codecs.getincrementaldecoder(encoding)()
         if decoder:
             try:
                 text = decoder.decode(block, final=not block)
             except UnicodeError as error:
                 line = lines + block.count(b"\n", 0, getattr(error, "start", 0))
+                name = codecs.lookup(str(encoding)).name.upper()
                 raise FileError(
-                    f"line {line} is not {decoder_name(encoding)} like the text before it. "
+                    f"line {line} is not {name} like the text before it. "
                     "Save the file as UTF-8, or declare its `encoding`."
                 ) from error
             block = block if encoding == "utf_8" else text.encode()
@@ -44,26 +44,9 @@ def count_byte(text: bytes, byte: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
 
 
-def decoder_name(encoding: str | None) -> str:
-    return codecs.lookup(encoding or "utf-8").name.upper()
-
-
 def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
     while block := stream.read(BLOCK_BYTES):
         while block[-1] >= 0x80 and len(block) < 2 * BLOCK_BYTES and (more := stream.read(2)):
             block += more
         yield block
     yield b""
-
-
-def _detect(sample: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # The threshold is off: ids and codes look like noise to the detector.
-    match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    if not (best := match.best()):
-        raise FileError(
-            "it is not text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as UTF-8 text, or declare its `encoding`."
-        )
-    return best.encoding

@@ -161,3 +161,16 @@ def test_no_line_of_any_garbage_goes_missing(lines):
     rows, rejects, *_ = read(content, COLUMNS, mode="by_file")
     row_lines = sum(1 + row[1].count("\n") for row in rows)
     assert row_lines + sum(1 + r.raw_text.count("\n") for r in rejects) == len(lines) + 1
+
+
+@pytest.mark.parametrize("totals", ["Total,,3", "GRAND TOTAL:,,3.50", ",,3", "Total,,3\n\n,,\n"])
+def test_a_last_row_of_totals_is_a_reject(totals):
+    columns = {"city": "text", "note": "text", "amount": "numeric"}
+    content = f"city,note,amount\nTotal,,1\nRio,a,2\n{totals}"
+    rows, [reject], *_ = read(content, columns)
+    assert (len(rows), reject.line) == (2, 4)
+    assert len(read(content, columns, check_totals=False).rows) == 3
+
+
+def test_declared_null_values_are_not_rejects():
+    assert read("sale_id,city\nn/a,n/a\n", COLUMNS, null_values=["n/a"]).rows == [(None, "n/a")]

@@ -1,0 +1,1 @@
+"""Writes a user's project for them: `hallmark init` and `hallmark add`."""

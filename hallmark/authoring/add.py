@@ -1,0 +1,136 @@
+"""`hallmark add`: from a user's files or address to a source that is ready to run."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from hallmark.authoring.dashboard import starter_dashboard
+from hallmark.authoring.dbt_files import dbt_files
+from hallmark.authoring.new_files import write_new
+from hallmark.settings import Settings
+from ingestion.declaration import Secret, Source, SourceName, Table
+from ingestion.errors import HallmarkError
+from ingestion.extraction import Extraction, extract
+from ingestion.profiling.grouping import Group, group_files, literal
+from ingestion.profiling.proposal import Choices, Proposal, propose
+from ingestion.progress import counted, track
+
+# Folders of the dbt project that a source's own folders must not be mistaken for.
+RESERVED_NAMES = {"staging", "intermediate", "marts", "generic", "fixtures", "hallmark", "health"}
+
+
+def add_source(
+    settings: Settings, name: str, location: str, choices: Choices, secret: Secret | None
+) -> tuple[list[Proposal], list[str]]:
+    """Returns what was chosen, and the files that were written."""
+    _check_name(settings, name)
+    if location.lower().startswith(("http://", "https://")):
+        path, proposals = None, _from_address(settings, name, location, choices, secret)
+    else:
+        place = Path(location).expanduser().absolute()
+        if not place.exists():
+            raise HallmarkError(f"{location} does not exist. Give a file, a folder or an address.")
+        path, proposals = (
+            _declared_path(settings, place),
+            _profile(name, group_files(place), choices),
+        )
+
+    files = dbt_files(name, path, proposals)
+    files[f"dashboards/{name}.yml"] = starter_dashboard(name, proposals)
+    _check_models_are_new(settings, files)
+    write_new(settings.project, files)
+    return proposals, list(files)
+
+
+def describe(proposal: Proposal) -> str:
+    table = proposal.table
+    lines = [f"marts.{table.identifier}: {counted(proposal.rows, 'row')} in {proposal.origin}"]
+    width = max(len(column.name) for column in table.columns)
+    for column in table.columns:
+        notes = ["key" if column.name in table.key else None, proposal.reasons.get(column.name)]
+        lines.append(
+            f"  {column.name:<{width}}  {column.data_type:<11}  {', '.join(filter(None, notes))}"
+        )
+    if not table.key:
+        lines.append("  No key was found, so every row is kept. --key names one.")
+    elif table.mode == "by_file" or table.newest_by:
+        lines.append(f"  The newest row per key wins, by {table.newest_by or 'file name'}.")
+    if table.mode == "by_file":
+        lines.append(f"  Each run loads the new and changed files that match {table.files[0]}.")
+    if table.api:
+        paging = table.api.paging
+        lines.append(f"  Records: {table.api.records or 'the top level'}. Paging: {paging.style}.")
+    if table.date_order:
+        lines.append(f"  Dates have the {table.date_order.replace('_', ' ')}.")
+    if table.decimal_mark == ",":
+        lines.append("  Decimals follow a comma.")
+    lines += [f"  Warning: {warning}" for warning in proposal.warnings]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _check_name(settings: Settings, name: str) -> None:
+    try:
+        msgspec.convert(name, SourceName)
+    except msgspec.ValidationError:
+        raise HallmarkError(
+            f"{name!r} cannot name a source. Use up to 30 lower-case letters, digits and "
+            "underscores, starting with a letter."
+        ) from None
+    if name in settings.sources or name in RESERVED_NAMES:
+        raise HallmarkError(f"The name {name} is already taken. Choose another.")
+
+
+def _check_models_are_new(settings: Settings, files: dict[str, bytes]) -> None:
+    existing = {path.name for path in (settings.dbt_folder / "models").rglob("*.sql")}
+    if taken := existing & {Path(name).name for name in files}:
+        raise HallmarkError(f"The project already has a model {min(taken)}. Choose another name.")
+
+
+def _declared_path(settings: Settings, place: Path) -> str:
+    """Relative where possible, so that the project can move and containers can see it."""
+    place = place.parent.resolve() / place.name if place.is_file() else place.resolve()
+    if settings.project.is_relative_to(place):
+        raise HallmarkError(f"{place} holds the project itself. Give a file, or a folder of data.")
+    inside = place.is_relative_to(settings.project)
+    return literal(str(place.relative_to(settings.project) if inside else place))
+
+
+def _profile(name: str, groups: list[Group], choices: Choices) -> list[Proposal]:
+    with track("profile", sum(file.size for group in groups for file in group.files)) as advance:
+        return propose(name, groups, choices, advance)
+
+
+def _from_address(
+    settings: Settings, name: str, url: str, choices: Choices, secret: Secret | None
+) -> list[Proposal]:
+    from hallmark.authoring.address import inspect_address
+
+    if settings.offline:
+        raise HallmarkError("An address cannot be added while HALLMARK_OFFLINE is set. Unset it.")
+    address = inspect_address(url, secret, choices.records, settings.values)
+    stem = address.file_name.partition(".")[0]
+    table = Table(
+        name=stem,
+        identifier=f"{name}_{stem}",
+        columns=[],
+        files=[address.file_name],
+        api=address.api,
+        url=None if address.api else address.url,
+    )
+    source = Source(name=name, tables=[table])
+    with tempfile.TemporaryDirectory() as scratch:
+        extract(Extraction(source, Path(scratch), settings.dbt_folder, settings.values, False))
+        [file] = [path for path in Path(scratch).rglob("*") if path.is_file()]
+        groups = group_files(file)
+        if address.api:
+            groups = [replace(groups[0], name=stem)]
+        proposals = _profile(name, groups, choices)
+        for proposal in proposals:
+            proposal.origin, proposal.table.api = "the reply", address.api
+        if not address.api:
+            # One table downloads the file, under the first name in its list.
+            first = proposals[0].table
+            first.url, first.files = address.url, list(dict.fromkeys([file.name, *first.files]))
+    return proposals

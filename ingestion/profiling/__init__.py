@@ -1,0 +1,1 @@
+"""Reads every row of files that nobody has declared, and proposes their declaration."""

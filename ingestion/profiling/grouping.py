@@ -1,0 +1,68 @@
+"""Which of a folder's files make up one table."""
+
+import calendar
+import glob
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ingestion.errors import HallmarkError
+from ingestion.files import InputFile, list_files
+from ingestion.reader import FORMATS
+
+TEXT_ENDINGS = {".csv", ".tsv", ".tab", ".psv"}
+_CALENDAR = (calendar.month_name, calendar.month_abbr, calendar.day_name)
+_DATE_WORDS = {word.lower() for words in _CALENDAR for word in words} | {"t", "z"}
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str  # in the file's own words
+    files: list[InputFile]
+    pattern: str
+    is_series: bool  # more files like these are expected
+
+
+def literal(text: str) -> str:
+    """A pattern that matches only `text`, and in which dbt finds no Jinja."""
+    return glob.escape(text).replace("{", "[{]")
+
+
+def group_files(location: Path) -> list[Group]:
+    files = list_files(location)
+    is_lone_file = location.is_file() and len(files) == 1
+    if not is_lone_file:
+        data = [file for file in files if file.plain_name.suffix in {*TEXT_ENDINGS, *FORMATS}]
+        files = data or [file for file in files if file.plain_name.suffix == ".txt"]
+    if not files:
+        raise HallmarkError(f"{location} holds no CSV, TSV, Excel, JSON or Parquet file.")
+    if location.is_file():
+        return [_single(file) for file in files]
+
+    alike: dict[tuple[int, str, str], list[InputFile]] = {}
+    for file in files:
+        name = file.plain_name
+        words = re.findall(r"[^\W\d_]+", str(name.with_suffix("")))
+        subject = "_".join(word for word in words if word not in _DATE_WORDS)
+        alike.setdefault((len(name.parts), subject, name.suffix), []).append(file)
+    groups = []
+    for (depth, subject, ending), members in alike.items():
+        if len(alike) == 1:  # the folder is one table, whatever later files are called
+            groups.append(
+                Group(subject or location.name, members, "*/" * (depth - 1) + f"*{ending}", True)
+            )
+        elif len(patterns := {_series_pattern(file) for file in members}) == 1 and "*" in min(
+            patterns
+        ):
+            groups.append(Group(subject or location.name, members, min(patterns), True))
+        else:
+            groups += map(_single, members)
+    return groups
+
+
+def _single(file: InputFile) -> Group:
+    return Group(file.plain_name.stem, [file], literal(str(file.plain_name)), is_series=False)
+
+
+def _series_pattern(file: InputFile) -> str:
+    return "[0-9]*".join(map(literal, re.split(r"\d(?:[\d_ .:t-]*\d)?", str(file.plain_name))))

@@ -1,0 +1,183 @@
+"""Turns what a survey saw into a table's declaration, with the reasons for its choices."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from slugify import slugify
+
+from ingestion.declaration import Column, DateOrder, DecimalMark, Table
+from ingestion.errors import FileError, HallmarkError
+from ingestion.files import Reading as FileReading
+from ingestion.profiling.columns import ColumnProfile, Reading
+from ingestion.profiling.grouping import Group
+from ingestion.profiling.key_choice import choose_key
+from ingestion.profiling.survey import Survey
+from ingestion.progress import Advance, counted
+from ingestion.reader import FORMATS
+from ingestion.reader.json_stream import JsonStream
+from ingestion.reader.names import POSTGRES_OWN_COLUMNS, exact_key, match_key
+from ingestion.reader.text import utf8_blocks
+
+_UPDATE_TIME = re.compile(r"updated|modified|changed|last_?update")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has settled on the command line."""
+
+    key: tuple[str, ...] = ()
+    newest_by: str | None = None
+    date_order: DateOrder | None = None
+    decimal_mark: DecimalMark | None = None
+    encoding: str | None = None
+    records: str | None = None
+
+
+@dataclass
+class Proposal:
+    table: Table
+    origin: str
+    rows: int
+    headings: dict[str, str] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)  # by column
+    warnings: list[str] = field(default_factory=list)
+
+
+def propose(source: str, groups: list[Group], choices: Choices, advance: Advance) -> list[Proposal]:
+    proposals: list[Proposal] = []
+    for group in groups:
+        for words, blank in _blank_tables(group, choices):
+            # Room is left for `stg_<source>__` in a name of 63 bytes.
+            taken = {proposal.table.name for proposal in proposals}
+            blank.name = _free_name(
+                slugify(words, separator="_")[: 50 - len(source)] or "data", taken
+            )
+            blank.identifier = f"{source}_{blank.name}"
+            with tempfile.TemporaryDirectory() as scratch:
+                survey = Survey(blank, Path(scratch))
+                survey.read(group.files, advance)
+                proposals.append(_declare(blank, group, survey, choices))
+    return proposals
+
+
+def _blank_tables(group: Group, choices: Choices) -> Iterator[tuple[str, Table]]:
+    """A table with no columns for the group, or for each sheet of its workbooks."""
+    first = group.files[0]
+    blank = Table(name="", identifier="", columns=[], files=[group.pattern])
+    blank.encoding, blank.records = choices.encoding, choices.records
+    blank.mode = "by_file" if group.is_series else "replace"
+    try:
+        if first.plain_name.suffix == ".json" and not blank.records:
+            with FileReading(first).open() as stream:
+                blank.records = JsonStream(utf8_blocks(stream, blank.encoding)).likely_path()
+        if FORMATS.get(first.plain_name.suffix) != "excel":
+            yield group.name, blank
+            return
+        from ingestion.reader.excel import sheet_names
+
+        sheets = sheet_names(FileReading(first))
+    except FileError as error:
+        raise HallmarkError(f"{first.name}: {error}") from error
+    for sheet in sheets:
+        words = f"{group.name}_{sheet}" if len(sheets) > 1 else group.name
+        yield words, msgspec.structs.replace(blank, sheet=sheet, columns=[])
+
+
+def _free_name(name: str, taken: set[str]) -> str:
+    return next(
+        n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 3))) if n not in taken
+    )
+
+
+def _declare(table: Table, group: Group, survey: Survey, choices: Choices) -> Proposal:
+    origin = group.files[0].name if len(group.files) == 1 else counted(len(group.files), "file")
+    proposal = Proposal(table, origin, survey.rows)
+    if survey.first_reject:
+        proposal.warnings.append(
+            f"{counted(survey.rejects, 'row')} will be rejected: {survey.first_reject}"
+        )
+    # In JSON, a null where others have an object is not a column of its own.
+    profiles = [
+        profile
+        for profile in survey.columns.values()
+        if profile.filled
+        or not any(p.heading.startswith(f"{profile.heading}.") for p in survey.columns.values())
+    ]
+    table.date_order = choices.date_order or _proven(profiles, "date_order")
+    table.decimal_mark = choices.decimal_mark or _proven(profiles, "decimal_mark")
+
+    names: dict[str, str] = {}
+    shared = Counter(match_key(profile.heading) for profile in profiles)
+    is_json = FORMATS.get(group.files[0].plain_name.suffix) == "json_records"
+    for profile in profiles:
+        name = names[profile.name] = _free_name(_sql_name(profile), set(names.values()))
+        reading = _settled_reading(profile, table, origin)
+        data_type, digits, reason = profile.declared_as(reading)
+        loose = match_key(profile.heading)
+        needs_alias = exact_key(profile.heading) and (loose != match_key(name) or shared[loose] > 1)
+        table.columns.append(
+            Column(
+                name=name,
+                data_type=data_type,
+                digits=digits,
+                aliases=[exact_key(profile.heading)] if needs_alias else [],
+                optional=profile.filled < survey.rows
+                if is_json
+                else len(profile.files) < len(group.files),
+            )
+        )
+        proposal.headings[name] = profile.heading
+        if reason:
+            proposal.reasons[name] = reason
+        if reading and reading.placeholder and data_type != "text":
+            proposal.warnings.append(
+                f"{counted(reading.placeholders, 'row')} will be rejected: {name} holds "
+                f"{reading.placeholder!r}. If that means empty, declare it under `null_values`."
+            )
+    choose_key(table, survey, names, choices.key, choices.newest_by)
+    return proposal
+
+
+def _sql_name(profile: ColumnProfile) -> str:
+    """`orderId` becomes `order_id`, and any alphabet becomes ASCII."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", profile.heading)
+    name = slugify(words, separator="_", entities=False) or profile.name
+    if name in POSTGRES_OWN_COLUMNS or not name[0].isalpha():
+        name = f"column_{name}"
+    return name[:58].rstrip("_")
+
+
+def _proven(profiles: list[ColumnProfile], setting: str) -> Any:
+    """The spelling that the columns with only one possible reading agree on."""
+    proven = {getattr(p.likely[0].spelling, setting) for p in profiles if len(p.likely) == 1} - {
+        None
+    }
+    return proven.pop() if len(proven) == 1 else None
+
+
+def _settled_reading(profile: ColumnProfile, table: Table, origin: str) -> Reading | None:
+    readings = profile.likely
+    if len(readings) < 2 or not profile.ambiguous_value:
+        return next(iter(readings), None)
+    for reading in readings:
+        spelling = reading.spelling
+        if (spelling.date_order or spelling.decimal_mark) in (table.date_order, table.decimal_mark):
+            return reading
+    value = profile.ambiguous_value
+    if readings[0].data_type == "numeric" and "," not in value and not profile.in_comma_locale:
+        return readings[0]
+    flag = (
+        "--decimal-mark . or ,"
+        if readings[0].data_type == "numeric"
+        else "--date-order day_first or month_first"
+    )
+    raise HallmarkError(
+        f"{origin}: {profile.name} holds {value!r}, which can be read in two ways, and no other "
+        f"value settles it. Add again with {flag}"
+    )

@@ -1,0 +1,66 @@
+"""One pass over a group of files."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ingestion.declaration import Table
+from ingestion.errors import FileError, HallmarkError
+from ingestion.files import InputFile, Reading
+from ingestion.profiling.columns import ColumnProfile
+from ingestion.profiling.keys import KeySearch
+from ingestion.progress import Advance
+from ingestion.reader import read_records
+from ingestion.reader.records import Records
+
+
+@dataclass
+class Survey:
+    table: Table
+    scratch: Path
+    rows: int = 0
+    rejects: int = 0
+    first_reject: str | None = None
+    columns: dict[str, ColumnProfile] = field(default_factory=dict)
+    keys: KeySearch | None = None
+    # Each column's one value in each file, until it has shown a second.
+    constants: dict[str, dict[str, str] | None] = field(default_factory=dict)
+
+    def read(self, files: list[InputFile], advance: Advance) -> None:
+        for number, file in enumerate(files):
+            try:
+                for records in read_records(Reading(file, advance), self.table):
+                    self._see(number, file.name, records)
+            except FileError as error:
+                raise HallmarkError(f"{file.name}: {error}") from error
+        if not self.rows:
+            cause = self.first_reject or f"{files[0].name} has no rows"
+            raise HallmarkError(f"{cause}. Add a file that has some.")
+
+    def _see(self, file_number: int, file: str, records: Records) -> None:
+        if records.rejects and not self.rejects:
+            line, _, reason = min(records.rejects)
+            self.first_reject = f"{file}, line {line}: {reason}"
+        self.rejects += len(records.rejects)
+        fields = records.fields
+        if not fields.num_rows:
+            return
+        self.rows += fields.num_rows
+        texts = {name: records.as_text(fields[name]) for name in fields.column_names}
+        for name, values in texts.items():
+            if name not in self.columns:
+                self.columns[name] = ColumnProfile(name, records.headings[name])
+                self.constants[name] = {}
+            column = self.columns[name]
+            column.files.add(file)
+            column.is_float |= pa.types.is_floating(fields[name].type)
+            column.in_comma_locale |= records.comma_locale
+            column.see(values)
+            if (seen := self.constants[name]) is not None:
+                low, high = pc.min_max(values).as_py().values()
+                if values.null_count or not low == high == seen.setdefault(file, low):
+                    self.constants[name] = None
+        self.keys = self.keys or KeySearch(list(texts), self.table.name, self.scratch)
+        self.keys.see(file_number, texts)

@@ -1,0 +1,86 @@
+"""`init`, `add` and `run`, as a user types them."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+from tests.support.project import BIN, CHECKOUT, clean_environment
+
+
+def test_daily_drops_keep_the_newest_row_whatever_the_load_order(make_project):
+    project = make_project(name="drops")
+    header = "Order ID;Select;Sold {{ on }};Price;Zip\n"
+    project.write(
+        "drops {{ x }}/orders_9.csv",
+        f"{header}1;new;15/08/2018;10,50;1037\n2;new;16/08/2018;5,00;14409\n",
+    )
+    project.write("drops {{ x }}/orders_10.csv", f"{header}1;paid;15/08/2018;10,50;1037\n")
+    output = project.hallmark("add", "web", "drops {{ x }}")
+    assert "The newest row per key wins, by file name" in output
+    project.hallmark("run", "web")
+
+    # An older file that arrives late, and whose dates alone would be ambiguous.
+    late = f"{header.strip()};Channel\n1;draft;01/08/2018;1,00;1037;x\n3;new;01/02/2018;1.000;1;x\n"
+    project.write("drops {{ x }}/orders_8.csv", late)
+    output = project.hallmark("run", "web")
+    assert "2 rows from 1 file" in output
+    assert "new column channel" in output
+    query = 'select order_id, "select", sold_on::text, price::float, zip from marts.web_orders'
+    published = [
+        (1, "paid", "2018-08-15", 10.5, "01037"),
+        (2, "new", "2018-08-16", 5, "14409"),
+        (3, "new", "2018-02-01", 1000, "00001"),
+    ]
+    assert sorted(project.sql(query)) == published
+
+    for content, cause in (
+        ("Order ID;Select\n4;new\n", "missing column sold_on, price, zip"),
+        (f"{header}A4;new;01/08/2018;1,00;1037\n", "if a type has changed"),
+        (f"{header}4;new;01/08/2018;1,00;1037\n;Total;;1,00;\n", "totals row"),
+    ):
+        project.write("drops {{ x }}/orders_11.csv", content)
+        output = project.hallmark("run", "web", ok=False)
+        assert cause in output
+        assert "dbt/models/staging/web/" in output
+    assert sorted(project.sql(query)) == published
+
+
+def test_a_wheel_works_outside_the_checkout(tmp_path, server):
+    build = [BIN / "uv", "build", "--quiet", "--wheel", "--python", sys.executable, "-o", tmp_path]
+    subprocess.run([*build, CHECKOUT], check=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "installed")
+    warehouse = server.sibling("wheel")
+    environment = warehouse.environment(clean_environment()) | {
+        "PYTHONPATH": str(tmp_path / "installed"),  # ahead of the checkout
+        "XDG_DATA_HOME": str(tmp_path / "home"),
+        "HOME": str(tmp_path / "home"),
+    }
+
+    def hallmark(*arguments, cwd=tmp_path, ok=True):
+        command = [BIN / "hallmark", *arguments]
+        result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+        assert (result.returncode == 0) == ok, result.stderr
+        return result.stdout + result.stderr
+
+    assert "hallmark init" in hallmark("run", ok=False)
+    assert "olist: published" in hallmark("--demo", "run", "olist")
+    assert {path.name for path in tmp_path.iterdir() if path.is_dir()} == {"home", "installed"}
+
+    hallmark("init", "with olist", "--with", "olist")
+    assert {p.name for p in (tmp_path / "with olist/dbt/models").glob("*/*")} == {"olist"}
+    assert "nothing was written" in hallmark("init", "with olist", ok=False)
+
+    hallmark("init", "mine")
+    mine = tmp_path / "mine"
+    for needed in ("dags", "docker-compose.yml", ".env.example", "container/source/hallmark/cli"):
+        assert (mine / needed).exists()
+    assert "ARG SOURCE=container/source\n" in (mine / "container/Dockerfile").read_text()
+    (tmp_path / "2018 Sales.csv").write_text('item,qty\n5" nail,1\nbolt,2\nbolt,2\n6" nail,3\n')
+    hallmark("add", "shop", "../../2018 Sales.csv", cwd=mine / "dbt")
+    hallmark("run", cwd=mine / "dbt")
+    with warehouse.connect() as db:
+        assert db.value("select sum(qty) from marts.shop_2018_sales") == 8
+    hallmark("report", cwd=mine)
+    assert "2018 sales: total qty" in (mine / "data/report.html").read_text()
+    assert "olist" in hallmark("--demo", "status", cwd=mine)
