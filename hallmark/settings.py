@@ -47,10 +47,10 @@ class Settings:
         """Outside a project only the demo runs, or the checkout that this command comes from."""
         is_outside = self.project == TEMPLATE and not Path.cwd().is_relative_to(TEMPLATE)
         if is_outside and (to_edit or not (self.demo or _IS_CHECKOUT)):
-                raise HallmarkError(
-                    "There is no Hallmark project in this folder or above it. "
-                    "Change to one, or make one with `hallmark init DIR`."
-                )
+            raise HallmarkError(
+                "There is no Hallmark project in this folder or above it. "
+                "Change to one, or make one with `hallmark init DIR`."
+            )
 
     @property
     def dbt_folder(self) -> Path:

@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import Mapping
 from datetime import timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -48,12 +49,13 @@ class Keep(_Declared, kw_only=True):
     setting: str | None = None  # the name of a setting that overrides `values`
 
     def admits(self, value: str | None) -> bool:
+        is_number = value is not None and re.fullmatch(r"\d+(\.\d+)?", value, re.ASCII)
         for wanted in map(str.strip, self.values.split(",")):
-            span = re.fullmatch(r"(\d+) *- *(\d+)", wanted)
-            in_span = (
-                span and value and value.isdecimal() and int(span[1]) <= int(value) <= int(span[2])
-            )
-            if in_span or wanted in (value, "all"):
+            span = re.fullmatch(r"(\d+)(?: *- *(\d+))?", wanted, re.ASCII)
+            if span and is_number:
+                if int(span[1]) <= Decimal(str(value)) <= int(span[2] or span[1]):
+                    return True
+            elif wanted in (value, "all"):
                 return True
         return False
 

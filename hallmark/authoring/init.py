@@ -12,15 +12,8 @@ from hallmark.settings import TEMPLATE
 from ingestion.declaration import read_sources
 from ingestion.errors import HallmarkError
 
-PROJECT_FILES = (
-    "dbt",
-    "dags",
-    "dashboards",
-    "container",
-    "docker-compose*.yml",
-    ".dockerignore",
-    ".env.example",
-)
+TOP_FILES = ("docker-compose.yml", "docker-compose.celery.yml", ".dockerignore", ".env.example")
+PROJECT_FILES = ("dbt", "dags", "dashboards", "container", *TOP_FILES)
 GENERATED = {"__pycache__", "target", "logs", "template", ".user.yml", "requirements-dev.txt"}
 GITIGNORE = "/data/\n/.env\n/dbt/target/\n/dbt/logs/\n__pycache__/\n"
 
@@ -36,9 +29,8 @@ def init_project(folder: Path, built_in: tuple[str, ...]) -> list[str]:
 
     files = {
         path.relative_to(TEMPLATE).as_posix(): path.read_bytes()
-        for pattern in PROJECT_FILES
-        for top in TEMPLATE.glob(pattern)
-        for path in _files(top)
+        for name in PROJECT_FILES
+        for path in _files(TEMPLATE / name)
         if _source_of(path, set(known)) in (None, *chosen)
     }
     # The image installs Hallmark from source, and this project has no checkout to offer it.
@@ -46,7 +38,8 @@ def init_project(folder: Path, built_in: tuple[str, ...]) -> list[str]:
         top = Path(str(package.__file__)).parent
         for path in _files(top):
             files[f"container/source/{path.relative_to(top.parent).as_posix()}"] = path.read_bytes()
-    files["container/source/pyproject.toml"] = (TEMPLATE / "pyproject.toml").read_bytes()
+    for name in ("pyproject.toml", *TOP_FILES):
+        files[f"container/source/{name}"] = (TEMPLATE / name).read_bytes()
     files["container/source/README.md"] = b"The copy of Hallmark that the image installs.\n"
     dockerfile = files["container/Dockerfile"]
     files["container/Dockerfile"] = dockerfile.replace(b"SOURCE=.\n", b"SOURCE=container/source\n")

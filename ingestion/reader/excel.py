@@ -20,7 +20,8 @@ from ingestion.files import Reading, check_expansion
 from ingestion.reader.delimited import read_blocks
 from ingestion.reader.names import column_name
 from ingestion.reader.records import Piece, Records
-from ingestion.reader.text import BLOCK_BYTES
+
+GROUP_CHARACTERS = 1 << 20
 
 
 def read(reading: Reading, table: Table) -> Iterator[Piece]:
@@ -88,7 +89,7 @@ def _next_group(rows: Iterator[list[str]]) -> list[list[str]]:
         while row and not row[-1]:
             row.pop()
         group.append(row)
-        if (size := size + sum(map(len, row)) + 1) >= BLOCK_BYTES:
+        if (size := size + sum(map(len, row)) + 1) >= GROUP_CHARACTERS:
             break
     return group
 

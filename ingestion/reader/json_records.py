@@ -14,9 +14,10 @@ from ingestion.reader.json_stream import DECODER, JsonStream, Located
 from ingestion.reader.names import bronze_names, kept_names, require_columns
 from ingestion.reader.quoting import MAX_RECORD_BYTES
 from ingestion.reader.records import Piece, Records, Reject
-from ingestion.reader.text import BLOCK_BYTES, utf8_blocks
+from ingestion.reader.text import utf8_blocks
 
 MAX_DEPTH = 32
+GROUP_CHARACTERS = 1 << 20
 
 json_text = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
 
@@ -56,7 +57,7 @@ def _groups(items: Iterator[Located]) -> Iterator[list[Located]]:
     for item in items:
         group.append(item)
         size += len(item[1])
-        if size >= BLOCK_BYTES:
+        if size >= GROUP_CHARACTERS:
             yield group
             group, size = [], 0
     yield group

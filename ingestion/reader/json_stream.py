@@ -58,6 +58,9 @@ class JsonStream:
                     yield self._value()
                 elif name == path[0]:
                     yield from self._descend(path[1:])
+                elif self._peek() == "[":  # another table's rows, which may be of any length
+                    for _ in self._members():
+                        self._value()
                 else:
                     self._value()
         elif (located := self._value())[2] is not None and not path:

@@ -10,7 +10,7 @@ from ingestion.encoding import detect_encoding
 from ingestion.errors import FileError
 from ingestion.files import disguise
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 3 << 20
 
 
 def utf8_blocks(stream: IO[bytes], encoding: str | None) -> Iterator[bytes]:

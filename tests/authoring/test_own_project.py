@@ -1,6 +1,5 @@
 """`init`, `add` and `run`, as a user types them."""
 
-import os
 import subprocess
 import sys
 import zipfile

@@ -173,13 +173,14 @@ def test_a_table_that_hallmark_did_not_make_is_left_alone(shop):
     assert shop.ids() == [7]
 
 
-def test_a_late_respelling_restarts_the_table_without_doubling_anything(shop):
+def test_a_late_respelling_restarts_the_table_without_doubling_anything(shop, monkeypatch):
+    monkeypatch.setattr("ingestion.reader.text.BLOCK_BYTES", 1 << 12)
     shop.settings = {"tolerance": 1}
-    shop.put("x", *range(300_000), '"1,000"', "5.0")
+    shop.put("x", *range(9000), '"1,000"', "5.0")
     loaded = shop.load()
-    assert (loaded.rows, loaded.rejected) == (300_002, 1)
+    assert (loaded.rows, loaded.rejected) == (9002, 1)
     counts = "select count(*) a, (select count(*) from ops.rejects) from bronze.shop_sales"
-    assert shop.sql(counts) == [(300_002, 1)]
+    assert shop.sql(counts) == [(9002, 1)]
 
 
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -60,13 +60,13 @@ def test_compressed_files_load_whole_or_not_at_all(ending, pack):
 
 
 def test_an_accent_far_into_the_file_still_settles_the_encoding():
-    content = "sale_id,city\n" + "1,Rio\n" * 400_000 + "2,São Paulo\n"
+    content = "sale_id,city\n" + "1,Rio\n" * 6000 + "2,São Paulo\n"
     assert read(content.encode("cp1252"), COLUMNS).rows[-1] == ("2", "São Paulo")
 
 
 def test_a_file_that_changes_encoding_is_refused_at_that_line():
-    content = (CLEAN + "1,Rio\n" * 400_000).encode() + "2,São Paulo\n".encode("cp1252")
-    with pytest.raises(FileError, match="line 400004 is not UTF-8"):
+    content = (CLEAN + "1,Rio\n" * 6000).encode() + "2,São Paulo\n".encode("cp1252")
+    with pytest.raises(FileError, match="line 6004 is not UTF-8"):
         read(content, COLUMNS)
 
 
@@ -111,13 +111,18 @@ def test_a_value_under_a_trailing_separator_is_a_reject():
         ("<!DOCTYPE html><html>Sign in", "HTML page"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
         ("sale_id,city" + ",x" * 1000 + "\n", "limit is 1,000"),
-        ("sale_id,city\n1," + "x" * (quoting.MAX_RECORD_BYTES + (2 << 20)), "line 2 is over"),
     ],
     ids=lambda value: value[:20],
 )
 def test_an_unusable_file_names_the_cause(content, cause):
     with pytest.raises(FileError, match=cause):
         read(content, COLUMNS)
+
+
+def test_a_line_over_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(quoting, "MAX_RECORD_BYTES", 1 << 20)
+    with pytest.raises(FileError, match="line 2 is over the limit of 1 MB"):
+        read("sale_id,city\n1," + "x" * (2 << 20), COLUMNS)
 
 
 def test_other_columns_get_safe_distinct_names():

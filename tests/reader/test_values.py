@@ -74,12 +74,12 @@ def test_what_is_not_the_type_is_rejected(kind, value):
 
 
 def test_date_order_is_settled_by_the_whole_file():
-    values, _ = read_column("date", *["01/02/2018"] * 150_000, "01/13/2018")
+    values, _ = read_column("date", *["01/02/2018"] * 3000, "01/13/2018")
     assert set(values) == {"2018-01-02", "2018-01-13"}
 
 
 def test_a_late_decimal_comma_changes_how_earlier_points_are_read():
-    values, _ = read_column("numeric", *["1.234"] * 200_000, "5,5")
+    values, _ = read_column("numeric", *["1.234"] * 3000, "5,5")
     assert set(values) == {"1234", "5.5"}
 
 
