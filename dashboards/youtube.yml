@@ -45,7 +45,9 @@ cards:
     chart: bar
     stacked: true
     sql: |
-      select date_trunc('month', published_at)::date as month, initcap(video_type) as type, count(*) as videos
+      select date_trunc('month', published_at)::date as month,
+        case when video_type in ('short', 'regular') then initcap(video_type) else 'Stream or premiere' end as type,
+        count(*) as videos
       from marts.mart_engagement_rate
       where published_at is not null [[and channel_title = {{channel}}]] [[and published_at >= {{since}}]]
       group by 1, 2 order by 1, 2

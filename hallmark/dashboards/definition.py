@@ -26,6 +26,10 @@ Sql = Annotated[str, msgspec.Meta(pattern=r"\S")]
 Chart = Literal["number", "bar", "row", "line", "pie", "table", "map", "routes"]
 
 
+class DashboardError(HallmarkError):
+    """A fault in a dashboard's file, or in its SQL."""
+
+
 class Column(msgspec.Struct, forbid_unknown_fields=True):
     """How a column of this name is shown, in every card of the dashboard."""
 
@@ -114,7 +118,7 @@ def faults_of(file: str, part: str | None = None) -> Iterator[None]:
     except (ValueError, yaml.YAMLError) as error:
         where = f"{file}, {part}" if part else file
         cause = " ".join(str(error).split()).rstrip(".")
-        raise HallmarkError(f"{where}: {cause}. See docs/dashboards.md for the format.") from error
+        raise DashboardError(f"{where}: {cause}. See docs/dashboards.md for the format.") from error
 
 
 def _read(path: Path) -> Dashboard:

@@ -73,7 +73,7 @@ def read_state(db: Database, settings: Settings, dashboard: Dashboard) -> State:
         run = f"{settings.command} run {dashboard.source}"
         return State(False, None, f"Nothing is published yet. `{run}` fills this page.")
     if settings.demo:
-        return State(True, published_at, "Sample data. Every figure here is generated.")
+        return State(True, published_at, "Sample data. These figures come from generated files.")
     if dashboard.sample_if:
         with faults_of(dashboard.file, "sample_if"):
             if any(row[0] for row in _fetch(db, dashboard.sample_if).rows):
