@@ -76,19 +76,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=9)
     options = parser.parse_args()
 
-    terminals = {port.unlocode: port.position for port in world_ports() if port.is_terminal}
-    ports = dict(random.Random(1).sample(sorted(terminals.items()), options.ports))
-    ours = {"Hallmark, distances and passages": timed(matrices, ports)}
-    ours["Hallmark, the route files with paths"] = timed(extract, ports)
-    # A route is the same in both directions, so the peer is charged for one of them.
-    calls = len(ports) * (len(ports) - 1) // 2 * len(BUILT_IN)
-    each = searoute_seconds_per_call(ports, options.sample)
-    print(f"All pairs of {len(ports)} ports in {len(BUILT_IN)} scenarios")
-    print(f"searoute: {each * 1000:.1f} ms a call, so {each * calls:.0f} s for {calls:,} calls")
-    for name, seconds in ours.items():
-        print(f"{name}: {seconds:.2f} s, {each * calls / seconds:.0f}x as fast")
-
-    print("\nOne route, in a new process")
+    # First, because a child's peak memory starts from that of this process.
+    print("One route, in a new process")
     question = ["route", "CNSHA", "NLRTM", "--close", "suez,panama"]
     with scratch_bench() as bench:
         ways = {
@@ -96,6 +85,18 @@ def main() -> None:
             "searoute": lambda: bench.run(sys.executable, "-c", COLD_SEAROUTE),
         }
         print_ratio(compare(ways, options.repeats), "hallmark route", "searoute")
+
+    terminals = {port.unlocode: port.position for port in world_ports() if port.is_terminal}
+    ports = dict(random.Random(1).sample(sorted(terminals.items()), options.ports))
+    ours = {"Hallmark, distances and passages": timed(matrices, ports)}
+    ours["Hallmark, the route files with paths"] = timed(extract, ports)
+    # A route is the same in both directions, so the peer is charged for one of them.
+    calls = len(ports) * (len(ports) - 1) // 2 * len(BUILT_IN)
+    each = searoute_seconds_per_call(ports, options.sample)
+    print(f"\nAll pairs of {len(ports)} ports in {len(BUILT_IN)} scenarios")
+    print(f"searoute: {each * 1000:.1f} ms a call, so {each * calls:.0f} s for {calls:,} calls")
+    for name, seconds in ours.items():
+        print(f"{name}: {seconds:.2f} s, {each * calls / seconds:.0f}x as fast")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """From business files to published marts, through `hallmark run ocean`."""
 
 import json
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -17,11 +18,23 @@ BOOKINGS = bookings(
 )
 
 
+def positions(*berths):
+    """One ship that lies ten hours at each berth, and takes a month to the next."""
+    start = datetime(2025, 1, 1)
+    return "MMSI,BaseDateTime,LAT,LON,VesselType\n" + "".join(
+        f"366999001,{start + timedelta(days=30 * call, minutes=5 * fix)},{berth},70\n"
+        for call, berth in enumerate(berths)
+        for fix in range(120)
+    )
+
+
 @pytest.fixture(scope="module")
 def project(make_project):
     project = make_project("ocean", name="network")
     project.write("data/raw/ocean/business/bookings.csv", BOOKINGS)
     project.write("data/raw/ocean/business/schedules.csv", schedules("ONEY PS1 JPYOK USOAK"))
+    rotterdam, santos, durban = "51.955,4.040", "-23.96,-46.30", "-29.88,31.03"
+    project.write("data/raw/ocean/ais/track.csv", positions(rotterdam, santos, durban))
     with (project.root / "dbt" / "ocean_scenarios.csv").open("a") as scenarios:
         scenarios.write('sealed,"Both ends of the Mediterranean","Suez, Gibraltar"\n')
     assert "No position is known for ZZZZZ" in project.hallmark("run", "ocean")
@@ -43,7 +56,9 @@ def test_each_lane_is_in_each_scenario(project):
     }
     assert len(chokepoints) == 7
     assert lanes.keys() == {"all_open", "red_sea", "sealed", *chokepoints}
-    assert set(lanes.values()) == {project.value("select count(*) from marts.dim_lanes")}
+    assert set(lanes.values()) == {
+        project.value("select count(*) from marts.dim_lanes where is_routed")
+    }
 
 
 def test_a_detour_matches_the_route_command(project):
@@ -115,6 +130,12 @@ def test_only_hormuz_cuts_ports_off(project):
     assert (key, count, teu) == ("hormuz", ports - 1, 10)
     assert [pair[:5] for pair in pairs.split(",")] == ["AEJEA"] * count
     assert centrality == round(2 / ports, 4)
+
+
+def test_a_leg_has_a_distance_only_between_gateways_and_business_ports(project):
+    legs = dict(project.sql("select lane_key, distance_nm::float from marts.fct_voyage_legs"))
+    booked_the_other_way = impact(project, "all_open", "BRSSZ-NLRTM")["distance_before_nm"]
+    assert legs == {"NLRTM-BRSSZ": booked_the_other_way, "BRSSZ-ZADUR": None}
 
 
 def test_the_models_unit_tests_pass(project):

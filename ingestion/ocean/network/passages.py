@@ -61,7 +61,7 @@ CHOKEPOINTS = (
         "cape",
         (19.9, -35.0),
         ((19.9, -33.0), (19.9, -85.0)),
-        ("Cape", "Good Hope"),
+        ("Cape", "Good Hope", "South Africa"),
     ),
 )
 

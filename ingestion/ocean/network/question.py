@@ -59,7 +59,7 @@ class Planner:
         closure = Closure()
         for name in names:
             ends = [self._ports.code(end) for end in name.split("-")]
-            if passages := self._passages(name):
+            if (passages := self._passages(name)) is not None:
                 closure.passages += [key for key in passages if key not in closure.passages]
             elif len(ends) == 2 and all(map(self._by_code, ends)):
                 closure.lanes.append((ends[0], ends[1]))
@@ -73,11 +73,11 @@ class Planner:
                     ) from None
         return closure
 
-    def _passages(self, name: str) -> tuple[str, ...]:
+    def _passages(self, name: str) -> tuple[str, ...] | None:
         if key := PASSAGE_NAMES.get(plain_name(name)):
             return (key,)
         scenarios = {plain_name(s.key): s.closed for s in read_scenarios(self._dbt_folder)}
-        return scenarios.get(plain_name(name), ())
+        return scenarios.get(plain_name(name))
 
     def _by_code(self, code: str) -> Port | None:
         return self._ports.by_code(code) or self._all_ports.by_code(code)

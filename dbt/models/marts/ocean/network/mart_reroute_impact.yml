@@ -46,8 +46,8 @@ models:
               arguments: {to: ref('dim_ports'), field: unlocode}
       - name: has_route
         description: >
-          Whether the lane has a route in the scenario. It has none if it is cut off, or if the
-          position of one of its ports is unknown.
+          Whether the lane has a route in the scenario. It has none if it is cut off, or if one of
+          its ports has no known position or lies in the Arctic.
       - name: is_affected
         description: "{{ doc('network_is_affected') }}"
       - name: is_cut_off
