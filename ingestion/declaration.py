@@ -38,6 +38,7 @@ class Column(_Declared, kw_only=True):
     data_type: DataType = "text"
     aliases: list[str] = []
     optional: bool = False
+    unit: str | None = None
     digits: Annotated[int, msgspec.Meta(ge=1, le=30)] | None = None
 
 

@@ -7,13 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ingestion.declaration import Column
-from ingestion.reader.spelling import Spelling
+from ingestion.reader.spelling import Spelling, without_unit
 from ingestion.reader.values import standardise
 
 # These stand for a missing value, so they do not make a column of prices text.
 PLACEHOLDERS = {"nan", "n/a", "na", "null", "none", "nil", "-", "--", "?", "inf", "-inf", "nat"}
 LONGEST_QUANTITY = 15  # in digits; a spreadsheet or a chart would round a longer one
 _MEASURE = re.compile(r"price|amount|cost|total|revenue|rate|fee|tax|salary|balance|preco|valor")
+_UNIT = re.compile(r"^[-( ]*([A-Z]{0,2}\$|[€£¥₹])|\d\s?([€£$])\W*$")
 _POSTCODE = re.compile(r"(^|_)(zip|zipcode|postcode|postal|cep|plz)(_|$)")
 
 
@@ -44,6 +45,7 @@ class ColumnProfile:
             Reading("timestamp", Spelling(date_order="month_first")),
             Reading("boolean", Spelling()),
         ]
+        self.unit: str | None = None
         self.in_comma_locale = False
         self.is_float = False  # by the file's own types
         self.ambiguous_value: str | None = None  # one that two standing readings take differently
@@ -51,6 +53,10 @@ class ColumnProfile:
 
     def see(self, values: pa.ChunkedArray) -> None:
         values = values.drop_null() if values.null_count else values
+        if len(values) and not self.filled and (unit := _UNIT.search(values[0].as_py())):
+            self.unit = unit[1] or unit[2]
+            self.readings = self.readings[:2]
+        values = without_unit(values, self.unit)
         # A few values rule out most readings, before the rest are tried on them all.
         for part in (values[:20], values[20:]) if not self.filled else (values,):
             if len(part) and self.readings:
@@ -70,7 +76,7 @@ class ColumnProfile:
                 _measure(reading, values, standard)
                 standing.append(reading)
                 results.append(standard)
-            elif self.filled:
+            elif self.filled or len(odd) < len(values) / 2:
                 self.contrary_value = contrary
         self.readings = standing
         if len(standing) > 1 and not self.ambiguous_value and not results[0].equals(results[1]):
@@ -103,7 +109,7 @@ class ColumnProfile:
             return "text", reading.most_digits, "a postcode"
         if reading.is_code:
             return "text", None, "codes, such as those with a leading zero"
-        is_measure = _MEASURE.search(self.name) and not self.name.endswith("id")
+        is_measure = self.unit or (_MEASURE.search(self.name) and not self.name.endswith("id"))
         one_long_length = reading.fewest_digits == reading.most_digits >= 10 and not is_measure
         if reading.most_digits > LONGEST_QUANTITY or one_long_length:
             return "text", None, "long ids"
@@ -131,7 +137,7 @@ def _measure(reading: Reading, values: pa.ChunkedArray, standard: pa.ChunkedArra
         reading.has_offset = reading.has_offset or _any(values, zone)
     if reading.data_type != "numeric":
         return
-    reading.is_code = reading.is_code or _any(values, r"^\s*(0\d|\+\d{7}|\d+[eE]\d)")
+    reading.is_code = reading.is_code or _any(values, r"^\s*(0\d|\+\d{7}|\d+[eE]\d|\(\d+\)|\d+-)")
     if not reading.has_fraction:
         # `12.0` is how programs write a whole number, and `12.00` is how people write money.
         reading.has_fraction = _any(standard, r"\.([1-9]|\d\d)")

@@ -126,6 +126,7 @@ def _declare(table: Table, group: Group, survey: Survey, choices: Choices) -> Pr
                 name=name,
                 data_type=data_type,
                 digits=digits,
+                unit=profile.unit if data_type == "numeric" else None,
                 aliases=[exact_key(profile.heading)] if needs_alias else [],
                 optional=profile.filled < survey.rows
                 if is_json

@@ -8,6 +8,7 @@ from ingestion.reader.spelling import AmbiguousError, Spelling
 MAX_DIGITS = 100
 _EXACT = Context(prec=4 * MAX_DIGITS)
 _FLOAT_NOISE = Decimal("1e-9")  # 58.900000000000006 is a program's way to write 58.90
+_ACCOUNTING_MINUS = re.compile(r"\((.+)\)|(.+)-")
 
 
 def _grammar(mark: str, group: str) -> re.Pattern[str]:
@@ -25,6 +26,8 @@ _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 def read_number(text: str, spelling: Spelling) -> Decimal:
     if len(text) > MAX_DIGITS:
         raise ValueError("too long")
+    if in_accounts := _ACCOUNTING_MINUS.fullmatch(text):
+        text = f"-{in_accounts[1] or in_accounts[2]}"
     match = _GRAMMARS[spelling.decimal_mark or "."].fullmatch(text)
     # With no mark settled, a plain `58.9` stands, but `1.000` and any comma need the whole file.
     if spelling.decimal_mark is None and (other := _GRAMMARS[","].fullmatch(text)):

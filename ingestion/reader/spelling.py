@@ -52,7 +52,7 @@ def survey(batches: Iterable[Records], table: Table) -> dict[str, Spelling]:
         for column in table.columns:
             if column.name not in records.fields.column_names:
                 continue
-            values = records.as_text(records.fields[column.name])
+            values = without_unit(records.as_text(records.fields[column.name]), column.unit)
             if _holds_dates(column):
                 for order in _PROVES_ORDER.keys() - orders.keys():
                     row = pc.index(_matches(values, _PROVES_ORDER[order]), True).as_py()
@@ -75,12 +75,19 @@ def survey(batches: Iterable[Records], table: Table) -> dict[str, Spelling]:
     }
 
 
+def without_unit(values: pa.ChunkedArray, unit: str | None) -> pa.ChunkedArray:
+    """Only the declared unit goes, so that `€5` among dollars is still a reject."""
+    if not unit:
+        return values
+    return pc.replace_substring_regex(values, rf"[\s\x{{a0}}]*\Q{unit}\E[\s\x{{a0}}]*", "")
+
+
 def _holds_dates(column: Column) -> bool:
     return column.data_type.startswith(("date", "timestamp"))
 
 
 def _matches(values: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
-    return pc.match_substring_regex(pc.utf8_trim_whitespace(values), pattern)
+    return pc.match_substring_regex(pc.utf8_trim(values, " \t()-"), pattern)
 
 
 def _commonest(marks: Counter[DecimalMark]) -> DecimalMark | None:

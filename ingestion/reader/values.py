@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from ingestion.declaration import Column
 from ingestion.reader import dates, numbers
-from ingestion.reader.spelling import AmbiguousError, Spelling
+from ingestion.reader.spelling import AmbiguousError, Spelling, without_unit
 
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], "true")
 _BOOLEANS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], "false")
@@ -40,6 +40,7 @@ def standardise(
     kind = _type_of(column.data_type, column.digits, point_is_decimal)
     if kind is None:
         return values, {}
+    values = without_unit(values, column.unit)
     is_standard = pc.match_substring_regex(values, f"^(?:{kind.standard})$")
     if pc.all(is_standard, min_count=0).as_py():
         return values, {}
@@ -58,7 +59,8 @@ def standardise(
         except AmbiguousError as error:
             raise AmbiguousValueError(row, f"{column.name} {text!r} {error}") from None
     replacements = pa.array(rewritten, pa.string())
-    return pc.replace_with_mask(values.combine_chunks(), is_odd, replacements), faults
+    standard = pc.replace_with_mask(values.combine_chunks(), is_odd, replacements)
+    return pa.chunked_array([standard]), faults
 
 
 @cache

@@ -64,6 +64,17 @@ def test_an_accent_far_into_the_file_still_settles_the_encoding():
     assert read(content.encode("cp1252"), COLUMNS).rows[-1] == ("2", "São Paulo")
 
 
+@given(st.text("aeV -ëüöçãé€", min_size=1), st.sampled_from(["utf-8", "utf-16", "cp1252"]))
+def test_no_accent_is_garbled(city, encoding):
+    content = "sale_id,city\n" + "1,06b8999e2fba1a1fbc88172c00ba8bc7\n" * 30 + f"2,x{city}\n"
+    assert read(content.encode(encoding), COLUMNS).rows[-1] == ("2", f"x{city}")
+
+
+def test_utf8_with_a_stray_byte_is_not_taken_for_windows_1252():
+    with pytest.raises(FileError, match="not all in one of"):
+        read(CLEAN.encode() + b"3,Macei\xf3\n", COLUMNS)
+
+
 def test_a_file_that_changes_encoding_is_refused_at_that_line():
     content = (CLEAN + "1,Rio\n" * 6000).encode() + "2,São Paulo\n".encode("cp1252")
     with pytest.raises(FileError, match="line 6004 is not UTF-8"):

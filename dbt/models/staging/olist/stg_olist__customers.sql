@@ -3,5 +3,5 @@ select
     customer_unique_id,
     customer_zip_code_prefix,
     customer_city,
-    customer_state
+    upper(trim(customer_state)) as customer_state
 from {{ source('olist', 'customers') }}

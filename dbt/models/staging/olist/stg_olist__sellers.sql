@@ -2,5 +2,5 @@ select
     seller_id,
     seller_zip_code_prefix,
     seller_city,
-    seller_state
+    upper(trim(seller_state)) as seller_state
 from {{ source('olist', 'sellers') }}
