@@ -31,7 +31,7 @@ def task(app: App, /, name: str, source: str, run_id: str, **flags: Any) -> None
     from hallmark.scheduling.tasks import DagRun
 
     dag_run = DagRun(app.settings, app.settings.source(source), run_id)
-    click.echo(json.dumps(dag_run.do(name, RunOptions(**flags))))
+    click.echo(json.dumps(dag_run.do(name, RunOptions(**flags, keep_dbt=True))))
 
 
 @hallmark.command()

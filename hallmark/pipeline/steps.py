@@ -1,12 +1,15 @@
 """The steps of a run. Each does only what is still to do, so any of them can be run again."""
 
+import hashlib
+import tempfile
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 
 from hallmark.pipeline.lease import Owner
 from hallmark.settings import Settings
 from hallmark.transform import docs_site
-from hallmark.transform.process import DbtProcess
+from hallmark.transform.process import DbtProcess, dismiss
 from hallmark.transform.project import dbt_environment, project_stamp
 from hallmark.warehouse.connection import Warehouse
 from ingestion import extraction
@@ -29,6 +32,7 @@ class RunOptions:
     first_day: date | None = None
     last_day: date | None = None
     part: str | None = None
+    keep_dbt: bool = False  # for the run's next process, in case that is on this machine too
 
     def extraction(self, settings: Settings, source: Source) -> extraction.Extraction:
         folder, days = settings.raw_folder(source), (self.first_day, self.last_day)
@@ -150,7 +154,17 @@ class Steps:
 
     def close(self) -> None:
         if self._dbt:
-            self._dbt.close()
+            self._dbt.close(stay="docs" not in self.planned)
+        elif self._meeting_point and "docs" in self.planned:
+            dismiss(self._meeting_point)
+
+    @property
+    def _meeting_point(self) -> Path | None:
+        """Only a process of the same run, with the same models, finds the dbt that waits there."""
+        if not self.options.keep_dbt:
+            return None
+        key = repr((self.owner.token, self._stamp, str(self.settings.data), self.warehouse))
+        return Path(tempfile.gettempdir(), f"dbt-{hashlib.sha256(key.encode()).hexdigest()[:16]}")
 
     def _expired_files(self) -> frozenset[str]:
         if not self.source.expiry:
@@ -183,13 +197,15 @@ class Steps:
                 "HALLMARK_RUN_TOKEN": self.owner.token,
                 "HALLMARK_RUN_STAMP": self._stamp,
             }
-            self._dbt = DbtProcess(environment)
+            self._dbt = DbtProcess(environment, self._meeting_point)
         return self._dbt
 
     def _warm_up(self) -> None:
         if "build" in self.planned:
             self._started_dbt()
             self._register_plan()
+        elif self.options.keep_dbt:
+            self._started_dbt()
 
     def _register_plan(self) -> None:
         stamp = self.db.value("select stamp from ops.plans where source = %s", self.source.name)

@@ -2,8 +2,11 @@
 
 import json
 import re
+import socket
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from ingestion.errors import HallmarkError, PassingError
 from ingestion.progress import Advance
@@ -14,34 +17,43 @@ _PASSING = re.compile(
     "|connection already closed|No space left on device|has taken over|lock timeout"
 )
 _REFUSAL = re.compile(r"Hallmark: (.*)")
+# The worker is ended abruptly, which Python would otherwise remark on.
+_WORKER = [sys.executable, "-P", "-Wignore:resource_tracker", "-m", "hallmark.transform.worker"]
 
 
 class DbtProcess:
-    def __init__(self, environment: dict[str, str]) -> None:
-        self._process = subprocess.Popen(
-            # The worker is ended abruptly, which Python would otherwise remark on.
-            [sys.executable, "-P", "-Wignore:resource_tracker", "-m", "hallmark.transform.worker"],
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        self._begun = 0
+    """With a `meeting_point`, one that an earlier step of the run has left there is used again."""
+
+    def __init__(self, environment: dict[str, str], meeting_point: Path | None = None) -> None:
+        self._meeting_point, self._begun = meeting_point, 0
+        self._process: subprocess.Popen[bytes] | None = None
+        if not (connection := meeting_point and _connect(meeting_point)):
+            connection, workers_end = socket.socketpair()
+            with workers_end:
+                self._process = subprocess.Popen(
+                    _WORKER,
+                    env=environment,
+                    stdin=workers_end.fileno(),
+                    stdout=subprocess.DEVNULL,
+                    # A scheduler waits for whatever holds its task's output, or ends its group.
+                    stderr=subprocess.DEVNULL if meeting_point else None,
+                    start_new_session=bool(meeting_point),
+                )
+        self._connection, self._replies = connection, connection.makefile()
 
     def begin(self, *arguments: str) -> None:
-        assert self._process.stdin
-        self._process.stdin.write(json.dumps(arguments) + "\n")
-        self._process.stdin.flush()
+        self._send(arguments)
         self._begun += 1
 
     def finish(self, advance: Advance = lambda _: None) -> None:
         """Wait for the commands that were begun, and raise their errors."""
-        assert self._process.stdout
         while self._begun:
-            if not (line := self._process.stdout.readline()):
-                raise PassingError(
-                    f"dbt ended unexpectedly (exit {self._process.wait()}). Run again."
-                )
+            line = ""
+            with suppress(ConnectionError):
+                line = self._replies.readline()
+            if not line:
+                code = f" (exit {self._process.wait()})" if self._process else ""
+                raise PassingError(f"dbt ended unexpectedly{code}. Run again.")
             if (errors := json.loads(line)) is None:
                 advance(1)
             elif errors:
@@ -49,9 +61,33 @@ class DbtProcess:
             else:
                 self._begun -= 1
 
-    def close(self) -> None:
-        with self._process:
-            self._process.kill()
+    def close(self, stay: bool = False) -> None:
+        """End it. With `stay`, an idle one waits at its meeting point instead."""
+        with self._connection, self._replies:
+            if stay and self._meeting_point and not self._begun:
+                self._send(str(self._meeting_point))
+            elif self._process:
+                self._process.kill()
+                self._process.wait()
+
+    def _send(self, message: object) -> None:
+        with suppress(ConnectionError):  # `finish` reports a dbt that has gone
+            self._connection.sendall(json.dumps(message).encode() + b"\n")
+
+
+def dismiss(meeting_point: Path) -> None:
+    if connection := _connect(meeting_point):
+        connection.close()
+
+
+def _connect(meeting_point: Path) -> socket.socket | None:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.connect(str(meeting_point))
+    except OSError:
+        connection.close()
+        return None
+    return connection
 
 
 def _as_error(message: str) -> HallmarkError:

@@ -1,7 +1,8 @@
 """The process in which dbt is imported and the project parsed once, for all commands of a run.
 
-It reads a JSON list of dbt arguments from each line of standard input. It answers with a `null`
-line for each finished node, and then a line that lists the command's errors.
+Its standard input is a socket, each line of which is a JSON list of dbt arguments. It answers with
+a `null` line for each finished node, and then a line that lists the command's errors. A path in
+place of a list tells it to wait there, briefly, for the run's next process.
 """
 
 import gc
@@ -9,18 +10,21 @@ import json
 import os
 import queue
 import signal
-import sys
+import socket
 import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 QUIET = ["--log-level", "none", "--log-level-file", "info", "--no-use-colors"]
+WAIT_SECONDS = 20
+
+Commands = queue.Queue[tuple[socket.socket, list[str]]]
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run decides when to stop
-    replies = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)
-    commands: queue.Queue[list[str]] = queue.Queue()
+    commands: Commands = queue.Queue()
     threading.Thread(target=_read_commands, args=[commands], daemon=True).start()
 
     # Importing and parsing make a great many objects and almost no garbage.
@@ -34,23 +38,42 @@ def main() -> None:
 
     def on_event(event: Any) -> None:
         if event.info.name == "NodeFinished":
-            replies.write("null\n")
+            client.sendall(b"null\n")
 
     manifest: Any = parsed.result
     while True:
-        arguments = commands.get()
+        client, arguments = commands.get()
         outcome = parsed
         if parsed.success:
             outcome = dbtRunner(manifest, [on_event]).invoke([*arguments, *QUIET])
         if outcome.success and arguments[0] == "docs":  # with --no-compile, dbt leaves this out
             manifest.write(f"{os.environ['DBT_TARGET_PATH']}/manifest.json")
-        replies.write(json.dumps(_errors(outcome)) + "\n")
+        client.sendall(json.dumps(_errors(outcome)).encode() + b"\n")
 
 
-def _read_commands(commands: "queue.Queue[list[str]]") -> None:
-    for line in sys.stdin:
-        commands.put(json.loads(line))
+def _read_commands(commands: Commands) -> None:
+    with suppress(OSError):
+        client = socket.socket(fileno=0)
+        lines = client.makefile()
+        while line := lines.readline():
+            if isinstance(message := json.loads(line), list):
+                commands.put((client, message))
+            else:
+                client = _await_next_process(Path(message))
+                lines = client.makefile()
     os._exit(0)  # the run has ended or was killed, and dbt must not outlive it
+
+
+def _await_next_process(meeting_point: Path) -> socket.socket:
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(meeting_point))
+        try:
+            meeting_point.chmod(0o600)
+            listener.settimeout(WAIT_SECONDS)
+            listener.listen()
+            return listener.accept()[0]
+        finally:
+            meeting_point.unlink()
 
 
 def _errors(outcome: Any) -> list[str]:
