@@ -67,6 +67,11 @@ def demo(app: App) -> int:
         f"  {program} run olist       # the real data: a 120 MB download\n"
         f"  {program} down            # stop the warehouse"
     )
+    if any(app.settings.project.glob("dashboards/*")):
+        from hallmark.dashboards.report import write_report
+
+        report = write_report(app.settings, app.warehouse)
+        click.echo(f"\nOpen the dashboards in a browser:\n  {report}")
     return 0
 
 

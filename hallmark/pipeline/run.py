@@ -29,7 +29,7 @@ def run_source(
 ) -> bool:
     """Whether there was anything to do. A scheduler passes one owner to each of a run's steps."""
     is_last = ALL_STEPS[-1] in steps
-    worked = False
+    worked = set()
     with (
         plain_database_errors(),
         lease(warehouse, source.name, owner, 0 if is_last else BETWEEN_STEPS_SECONDS),
@@ -47,9 +47,13 @@ def run_source(
                 *(run_id, step, seconds),
             )
             if summary:
-                worked = True
+                worked.add(step)
                 say(f"  {step:<8} {summary} ({seconds:.1f} s)")
-    return worked
+    if "publish" in worked and "METABASE_URL" in settings.values:
+        from hallmark.dashboards.metabase import update_after_publication
+
+        update_after_publication(settings, warehouse, source.name)
+    return bool(worked)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from datetime import date
 from pathlib import Path
 
@@ -125,7 +125,7 @@ class Steps:
     def publish(self) -> str | None:
         summary = self._publish()
         if summary and self._expired_files():  # they had to wait for newer data to be live
-            self.options = RunOptions()
+            self.options = RunOptions(keep_dbt=self.options.keep_dbt)
             self.load()
             self.build()
             summary += f", then {self._publish()}"
@@ -163,7 +163,8 @@ class Steps:
         """Only a process of the same run, with the same models, finds the dbt that waits there."""
         if not self.options.keep_dbt:
             return None
-        key = repr((self.owner.token, self._stamp, str(self.settings.data), self.warehouse))
+        # The password in it keeps other users of the machine from guessing the name.
+        key = repr((self.owner.token, self._stamp, self.settings.data, astuple(self.warehouse)))
         return Path(tempfile.gettempdir(), f"dbt-{hashlib.sha256(key.encode()).hexdigest()[:16]}")
 
     def _expired_files(self) -> frozenset[str]:

@@ -77,8 +77,15 @@
     {% for name, column in node.columns.items() %}
         {% do descriptions.update({name: column.description | trim}) %}
     {% endfor %}
-    {% for index in meta.get('indexed', meta.get('indexes', [])) %}
+    {% for index in meta.get('indexed', []) %}
         {% do indexes.append([index] if index is string else index) %}
+    {% endfor %}
+    {% set references = {} %}
+    {% for test in nodes | selectattr('attached_node', 'eq', node.unique_id)
+        if test.column_name and test.test_metadata.name == 'relationships' %}
+        {% for parent in test.depends_on.nodes if parent != node.unique_id and parent.startswith('model.') %}
+            {% do references.update({test.column_name: [graph.nodes[parent].alias, test.test_metadata.kwargs.field]}) %}
+        {% endfor %}
     {% endfor %}
     {{ return({
         'name': node.alias,
@@ -86,6 +93,7 @@
         'indexes': indexes,
         'description': node.description | trim,
         'descriptions': descriptions,
+        'references': references,
     }) }}
 {% endmacro %}
 
