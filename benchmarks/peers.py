@@ -20,11 +20,12 @@ ONE_BUILD = (f"build {NO_UNIT_TESTS}", "docs generate")
 
 
 class Peers:
-    def __init__(self, bench: Bench, source: str) -> None:
+    def __init__(self, bench: Bench, source: str, root: Path = CHECKOUT, warm: bool = True) -> None:
         self._bench, self._source = bench, source
         self.python = peer_python("peers", *PACKAGES)
-        self.project = write_plain_project(bench.data / "plain", source)
-        self._dbt("parse")  # a daily run finds dbt's parse cache warm
+        self.project = write_plain_project(bench.data / "plain", source, root)
+        if warm:  # as a daily run finds dbt's parse cache
+            self._dbt("parse")
 
     def run(self, loader: str, dbt_commands: tuple[str, ...] = ()) -> Measure:
         script = Path(__file__).with_name("peer_loaders.py")
@@ -40,11 +41,11 @@ class Peers:
         return self._bench.run(dbt, "--quiet", *command.split(), cwd=self.project)
 
 
-def write_plain_project(folder: Path, source: str) -> Path:
+def write_plain_project(folder: Path, source: str, root: Path = CHECKOUT) -> Path:
     """One source's dbt project, building straight into `marts`."""
-    others = {path.name for path in (CHECKOUT / "dbt/models/staging").iterdir()} - {source}
+    others = {path.name for path in (root / "dbt/models/staging").iterdir()} - {source}
     left_out = shutil.ignore_patterns("gate", "target", "logs", *others)
-    shutil.copytree(CHECKOUT / "dbt", folder, ignore=left_out)
+    shutil.copytree(root / "dbt", folder, ignore=left_out)
     project = yaml.safe_load((folder / "dbt_project.yml").read_text())
     del project["on-run-start"], project["on-run-end"]
     for kind in ("models", "seeds"):
