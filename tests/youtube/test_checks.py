@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from ingestion.files import Reading, files_of, list_files
+from ingestion.reader import read_batches
+from ingestion.reader.quoting import MAX_RECORD_BYTES
 from tests.youtube.fake_api import Channel, FakeApi, video
 from tests.youtube.history import days_ago, drop_in, fetch_on
 
@@ -101,3 +104,16 @@ def test_an_empty_channel_publishes(project):
 
 def test_with_no_key_and_no_files_the_source_is_skipped(project):
     assert "youtube: skipped. Set YOUTUBE_API_KEY and YOUTUBE_CHANNELS" in project.hallmark("run")
+
+
+def test_a_snapshot_may_be_larger_than_the_limit_for_one_json_value(project):
+    with FakeApi([Channel("wordy", [video(n, title="x" * 100_000) for n in range(200)])]) as api:
+        fetch_on(project, days_ago(0), api)
+    [file] = list_files(project.raw("youtube"))
+    assert file.size > MAX_RECORD_BYTES
+    rows = {
+        table.name: sum(batch.rows.num_rows for batch in read_batches(Reading(file), table))
+        for table in project.settings.source("youtube").tables
+        if files_of(table, [file])
+    }
+    assert rows == {"channels": 1, "videos": 200}

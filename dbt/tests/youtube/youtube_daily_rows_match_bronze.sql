@@ -1,20 +1,20 @@
 -- Each day has one row for every video in its raw files, counted here without the models.
 with raw_rows as (
     select
-        _file,
+        {{ youtube_snapshot_date('_file') }} as snapshot_date,
         video_id
     from {{ source('youtube', 'videos') }}
-    union all
+    union
     select
-        _file,
+        {{ youtube_snapshot_date('_file') }} as snapshot_date,
         video_id
     from {{ source('youtube', 'extracts') }}
 ),
 
 raw as (
     select
-        {{ youtube_snapshot_date('_file') }} as snapshot_date,
-        count(distinct video_id) as videos
+        snapshot_date,
+        count(*) as videos
     from raw_rows
     group by 1
 ),

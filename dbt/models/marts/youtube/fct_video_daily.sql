@@ -11,7 +11,9 @@ with counts as (
         snapshot_date,
         video_views,
         likes_count,
-        comments_count
+        comments_count,
+        true as is_new,
+        null::integer as stored_days
     from {{ ref('stg_youtube__videos') }}
     {% if is_incremental() %}
         where
@@ -23,18 +25,17 @@ with counts as (
             snapshot_date,
             video_views,
             likes_count,
-            comments_count
+            comments_count,
+            false as is_new,
+            days_since_previous as stored_days
         from {{ this }}
     {% endif %}
 ),
 
 gains as (
     select
-        video_id,
-        snapshot_date,
-        video_views,
-        likes_count,
-        comments_count,
+        *,
+        lag(is_new) over history as follows_new,
         snapshot_date - lag(snapshot_date) over history as days_since_previous,
         video_views - lag(video_views) over history as views_gained,
         likes_count - lag(likes_count) over history as likes_gained,
@@ -43,9 +44,16 @@ gains as (
     window history as (partition by video_id order by snapshot_date)
 )
 
-select * from gains
-{% if is_incremental() %}
-    -- The new days, and the stored rows whose previous snapshot is now another.
-    except
-    select * from {{ this }}  -- noqa: AM04
-{% endif %}
+select
+    video_id,
+    snapshot_date,
+    video_views,
+    likes_count,
+    comments_count,
+    days_since_previous,
+    views_gained,
+    likes_gained,
+    comments_gained
+from gains
+-- A stored row is written again only if the snapshot before it is new or gone.
+where is_new or follows_new or days_since_previous is distinct from stored_days

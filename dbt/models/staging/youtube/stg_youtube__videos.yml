@@ -7,6 +7,8 @@ models:
       - unique_key:
           name: stg_youtube__videos_has_each_video_once_a_day
           arguments: {columns: [snapshot_date, video_id]}
+          config:  # fct_video_daily's key covers every day, for a fraction of the work
+            where: snapshot_date = (select max(snapshot_date) from staging.stg_youtube__records)
     columns:
       - name: video_id
         description: "{{ doc('youtube_video_id') }}"
