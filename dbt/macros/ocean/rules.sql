@@ -8,6 +8,7 @@
         'same_spot_m': 500,
         'moored_drift_m': 10,
         'noisy_drift_m': 25,
+        'steady_drift_m': 100,
         'port_reach_km': 20,
         'anchorage_reach_km': 400,
         'nearby_km': 100,

@@ -3,6 +3,13 @@ models:
     description: >
       One row per file, day, MMSI and set of ship details. It is incremental by file, and tells
       later models which files cover a day.
+    data_tests:
+      - reconciles:
+          name: ocean_ais_reports_cover_every_loaded_row
+          arguments:
+            to: ops.bronze_files where bronze_table = 'ocean_positions'
+            totals:
+              sum(positions): sum(rows_loaded)
     columns:
       - name: load_id
         description: The load that brought the row.

@@ -44,11 +44,13 @@ left join numbered as berths
         stops.vessel_key = berths.vessel_key
         and stops.call_number = berths.call_number
         and berths.starts_call
+-- A berth far from any known port makes no call, and the wait for it goes to no other port.
 where
-    stops.is_berth
-    or berths.unlocode is null
+    berths.vessel_key is null
+    or (stops.is_berth and stops.unlocode is not null)
     or (
-        stops.absences = berths.absences
+        berths.unlocode is not null
+        and stops.absences = berths.absences
         and {{ km_between(
             'stops.latitude', 'stops.longitude', 'berths.latitude', 'berths.longitude'
         ) }} <= {{ ocean_rule('anchorage_reach_km') }}

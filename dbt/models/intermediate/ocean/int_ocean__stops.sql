@@ -33,10 +33,15 @@ stretches as (
         stretches.is_resting or stretches.extent_m <= {{ same_spot_m }} as is_stationary,
         case
             when stretches.yaw_degrees between 3 and 45 and stretches.drift_m > 2 then false
-            when stretches.drift_m <= {{ ocean_rule('moored_drift_m') }} then true
+            when
+                coalesce(stretches.drift_m, stretches.jitter_m)
+                <= {{ ocean_rule('moored_drift_m') }}
+                then true
+            when stretches.yaw_degrees <= 1
+                then stretches.drift_m <= {{ ocean_rule('steady_drift_m') }}
             else
-                stretches.drift_m <= {{ ocean_rule('noisy_drift_m') }}
-                and (stretches.drift_m <= 1.5 * stretches.jitter_m or stretches.yaw_degrees <= 1)
+                stretches.drift_m
+                <= least({{ ocean_rule('noisy_drift_m') }}, 1.5 * stretches.jitter_m)
         end as is_moored
     from {{ ref('int_ocean__stretches') }} as stretches
     inner join tracks
@@ -88,7 +93,7 @@ stops as (
         (array_agg(point(longitude, latitude) order by first_ts - last_ts, first_ts, mmsi))[1]
             as place,
         2 * sum(last_ts - first_ts) filter (where is_moored)
-        >= sum(last_ts - first_ts) filter (where is_resting) as is_moored,
+        >= sum(last_ts - first_ts) filter (where is_moored is not null) as is_moored,
         (array_agg(hours_before order by first_ts, mmsi))[1] as hours_before,
         (array_agg(hours_after order by first_ts desc, mmsi desc))[1] as hours_after,
         min(absences) as absences,
@@ -135,7 +140,7 @@ select
     mmsi,
     is_synthetic,
     unlocode,
-    unlocode is not null as is_berth,
+    is_moored is true as is_berth,
     start_ts,
     end_ts,
     place[1] as latitude,
@@ -147,4 +152,6 @@ select
     silences_at_end
 from placed
 -- A brief halt alongside is a lock or a pilot station.
-where unlocode is null or end_ts - start_ts >= '{{ ocean_rule("shortest_berth_hours") }} hours'
+where
+    is_moored is not true
+    or end_ts - start_ts >= '{{ ocean_rule("shortest_berth_hours") }} hours'

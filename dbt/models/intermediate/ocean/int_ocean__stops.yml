@@ -13,7 +13,7 @@ models:
       - name: is_synthetic
         description: "{{ doc('ocean_is_synthetic') }}"
       - name: unlocode
-        description: The berth's port. NULL at anchor.
+        description: The berth's port. NULL at anchor, or far from any known port.
       - name: is_berth
         description: "{{ doc('ocean_is_berth') }}"
       - name: start_ts

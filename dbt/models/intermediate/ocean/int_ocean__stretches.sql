@@ -155,19 +155,19 @@ bounded as (
 numbered as (
     select
         *,
-        count(*) filter (where is_first) over (partition by track order by seconds) as stretch
+        count(*) filter (where is_first) over (partition by track order by seconds) as stretch,
+        greatest(3, 3600 / greatest(step_seconds, {{ slot_seconds }}))::integer as steps_back
     from bounded
 ),
 
+-- Each fix beside the one about an hour earlier, or three fixes earlier if those are sparse.
 drifts as (
     select
         *,
-        (here <-> first_value(here) over last_hour) * scale as drift_m,
-        180 - abs(abs(heading_degrees - first_value(heading_degrees) over last_hour) - 180) as yaw
+        (here <-> lag(here, steps_back) over stretch) * scale as drift_m,
+        180 - abs(abs(heading_degrees - lag(heading_degrees, steps_back) over stretch) - 180) as yaw
     from numbered
-    window last_hour as (
-        partition by track, stretch order by seconds rows {{ 3600 // slot_seconds }} preceding
-    )
+    window stretch as (partition by track, stretch order by seconds)
 ),
 
 stretches as (
@@ -185,7 +185,10 @@ stretches as (
         max(step_seconds) filter (where not is_first) as longest_gap_seconds,
         percentile_disc(0.5) within group (order by step_m) filter (where is_still) as jitter_m,
         percentile_disc(0.5) within group (order by drift_m) filter (where is_still) as drift_m,
-        percentile_disc(0.75) within group (order by yaw) filter (where is_still) as yaw_degrees
+        case
+            when min(heading_degrees) < max(heading_degrees)  -- or the compass may be stuck
+                then percentile_disc(0.75) within group (order by yaw)
+        end as yaw_degrees
     from drifts
     group by track, stretch
 ),

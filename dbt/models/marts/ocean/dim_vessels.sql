@@ -1,6 +1,6 @@
 {% set attributes = {
     'vessel_name': 'text', 'call_sign': 'text',
-    'vessel_type': 'numeric', 'length_m': 'numeric', 'width_m': 'numeric'
+    'vessel_type': 'integer', 'length_m': 'numeric', 'width_m': 'numeric'
 } %}
 
 -- Overlapping files repeat a day's report, and only its first moment counts.

@@ -37,3 +37,23 @@ models:
         description: "{{ doc('ocean_is_current') }}"
       - name: is_synthetic
         description: "{{ doc('ocean_is_synthetic') }}"
+
+unit_tests:
+  - name: a_changed_detail_starts_a_version_and_a_missing_one_does_not
+    model: dim_vessels
+    given:
+      - input: ref('int_ocean__ship_days')
+        format: csv
+        rows: |
+          day,vessel_key,mmsi,vessel_name,call_sign,first_ts
+          2024-01-04,A,1,FIRST,,2024-01-04
+          2024-01-01,A,1,FIRST,,2024-01-01
+          2024-01-02,A,1,,QS1,2024-01-02
+          2024-01-03,A,1,SECOND,,2024-01-03
+    expect:
+      format: csv
+      rows: |
+        vessel_name,call_sign,effective_from,effective_to,is_current
+        FIRST,QS1,2024-01-01,2024-01-03,false
+        SECOND,QS1,2024-01-03,2024-01-04,false
+        FIRST,QS1,2024-01-04,,true

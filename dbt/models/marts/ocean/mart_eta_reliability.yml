@@ -32,3 +32,23 @@ models:
         description: The mean time from berth to berth.
       - name: is_synthetic
         description: "{{ doc('ocean_is_synthetic') }}"
+
+unit_tests:
+  - name: on_time_is_a_day_either_way_and_incomplete_legs_do_not_count
+    model: mart_eta_reliability
+    given:
+      - input: ref('dim_carriers')
+        rows: []
+      - input: ref('fct_voyage_legs')
+        format: csv
+        rows: |
+          scac,schedule_delta_hours,is_complete
+          AAAA,-25,true
+          AAAA,-24,true
+          AAAA,24,true
+          AAAA,34,true
+          AAAA,500,false
+          AAAA,,true
+    expect:
+      rows:
+        - {legs: 4, on_time_pct: "50.0", mean_delay_hours: "2.25", p90_delay_hours: "31.00"}

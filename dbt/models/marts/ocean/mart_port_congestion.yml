@@ -48,3 +48,32 @@ models:
         description: The longest time at the berth.
       - name: is_synthetic
         description: "{{ doc('ocean_is_synthetic') }}"
+
+unit_tests:
+  - name: ships_count_on_each_day_and_only_whole_calls_are_measured
+    model: mart_port_congestion
+    given:
+      - input: ref('dim_ports')
+        rows: []
+      - input: ref('int_ocean__call_stops')
+        format: csv
+        rows: |
+          vessel_key,unlocode,is_berth,start_ts,end_ts,is_synthetic
+          A,USNYC,false,2024-01-01 20:00,2024-01-02 06:00,false
+          A,USNYC,true,2024-01-02 08:00,2024-01-03 04:00,false
+          B,USNYC,true,2024-01-02 09:00,2024-01-02 19:00,false
+          C,USNYC,true,2024-01-02 10:00,2024-01-02 12:00,false
+      - input: ref('fct_port_calls')
+        format: csv
+        rows: |
+          unlocode,arrival_ts,berth_hours,anchorage_hours,is_complete,is_wait_complete,is_synthetic
+          USNYC,2024-01-02 08:00,20,10,true,true,false
+          USNYC,2024-01-02 09:00,10,0,true,true,false
+          USNYC,2024-01-02 10:00,2,0,false,true,false
+    expect:
+      format: csv
+      rows: |
+        day,calls,ships_at_anchor,ships_at_berth,median_wait_hours,p90_stay_hours,max_stay_hours
+        2024-01-01,0,1,0,,,
+        2024-01-02,3,1,3,5.00,19.00,20.00
+        2024-01-03,0,0,1,,,

@@ -75,7 +75,7 @@ sources:
             description: "{{ doc('ocean_call_sign') }}"
             config: {meta: {optional: true}}
           - name: vessel_type
-            data_type: double precision
+            data_type: integer
             description: "{{ doc('ocean_vessel_type') }}"
           - name: status
             data_type: double precision

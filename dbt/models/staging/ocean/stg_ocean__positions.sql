@@ -17,7 +17,7 @@ select
     imo as reported_imo,
     vessel_name,
     call_sign,
-    nullif(vessel_type::float8, 0) as vessel_type,
+    nullif(vessel_type::integer, 0) as vessel_type,
     nullif(length::float8, 0) as length_m,
     nullif(width::float8, 0) as width_m,
     nullif(draft::float8, 0) as draft_m,
