@@ -14,7 +14,9 @@ RUN python -m venv /opt/uv \
 # Airflow's environment gets the package without its dependencies, for the operators and the
 # sources' declarations. The `dbt` on the PATH goes through Hallmark, and so through the gate.
 ARG SOURCE=.
-COPY ${SOURCE}/pyproject.toml ${SOURCE}/README.md /opt/source/
+COPY ${SOURCE}/pyproject.toml ${SOURCE}/README.md ${SOURCE}/.env.example \
+    ${SOURCE}/.dockerignore ${SOURCE}/docker-compose.yml ${SOURCE}/docker-compose.celery.yml \
+    /opt/source/
 COPY ${SOURCE}/ingestion /opt/source/ingestion
 COPY ${SOURCE}/hallmark /opt/source/hallmark
 RUN /opt/uv/bin/uv pip install --no-deps --python /opt/airflow /opt/source \

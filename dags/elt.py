@@ -61,9 +61,9 @@ def elt_dag(source: Source, demo: bool) -> DAG:
     with DAG(
         f"{source.name}_elt",
         description=f"Extract, load, build, test and publish {source.name}.",
-        # Sample data needs no download, so a first look need not wait for anything.
+        # A first look at sample data need not wait for midnight.
         schedule=CronTriggerTimetable(source.schedule, timezone="UTC", run_immediately=demo),
-        is_paused_upon_creation=source.paused and not demo,
+        is_paused_upon_creation=source.paused,
         catchup=False,
         max_active_runs=1,
         params=trigger_form(),

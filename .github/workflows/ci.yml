@@ -53,7 +53,8 @@ jobs:
       - name: Build by hand, and read the marts from the host
         run: |
           make setup
-          # On sample data every DAG starts by itself, and dbt is refused a source that is running.
+          docker compose exec -T airflow-scheduler airflow dags unpause ocean_elt
+          # On sample data a DAG starts by itself, and dbt is refused a source that is running.
           while .venv/bin/hallmark status | grep -E '^  running|not published'; do sleep 5; done
           docker compose exec -T airflow-scheduler dbt build
           test "$(.venv/bin/hallmark psql -At -c 'select count(*) from marts.fct_orders')" -gt 0

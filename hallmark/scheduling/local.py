@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -19,6 +20,7 @@ from filelock import FileLock
 from hallmark.scheduling import airflow_program
 from hallmark.settings import Settings
 from hallmark.warehouse import embedded
+from hallmark.warehouse.connection import Warehouse
 from ingestion.errors import HallmarkError
 from ingestion.progress import say
 
@@ -51,10 +53,7 @@ class LocalAirflow:
     @cached_property
     def environment(self) -> dict[str, str]:
         """Hallmark's own settings are left in `.env`, so that each task reads them afresh."""
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Airflow's state belongs to the data folder, even where the warehouse is another server.
-        server = embedded.start(self.settings.data_root)
-        db = server.sibling("airflow_demo" if self.settings.demo else "airflow")
+        db = self._database
         keys = self._secrets("keys.json", "jwt", "api", "fernet")
         tuning = {k: v for k, v in self.settings.values.items() if k.startswith("AIRFLOW__")}
         return {
@@ -107,15 +106,21 @@ class LocalAirflow:
         return bool(services)
 
     def migrate(self) -> None:
-        from importlib.metadata import version
+        """Airflow takes seconds to find that it has nothing to migrate, so its version is noted."""
+        wanted = version("apache-airflow-core")
+        with self._database.connect() as db:
+            if db.value("select obj_description('public'::regnamespace, 'pg_namespace')") != wanted:
+                say("Preparing Airflow's database")
+                if self._spawn("db", "migrate").wait():
+                    raise self._failure("db")
+                db.execute("comment on schema public is %s", wanted)
 
+    @cached_property
+    def _database(self) -> Warehouse:
+        """Airflow's state belongs to the data folder, even where the warehouse is elsewhere."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        marker, wanted = self.home / "migrated", version("apache-airflow-core")
-        if not marker.exists() or marker.read_text() != wanted:
-            say("Preparing Airflow's database")
-            if self._spawn("db", "migrate").wait():
-                raise self._failure("db")
-            marker.write_text(wanted)
+        server = embedded.start(self.settings.data_root)
+        return server.sibling("airflow_demo" if self.settings.demo else "airflow")
 
     def _launch(self) -> None:
         try:

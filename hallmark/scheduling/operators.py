@@ -51,14 +51,14 @@ class Step(BaseOperator):
             self._process.kill()
 
     def _run(self, context: Context) -> tuple[int, str, str]:
-        """The exit code, the error message, and the last line of output."""
+        """The exit code, the error message, and the answer."""
         command = ["hallmark", "task", self.task_id, self.source, f"--run={context['run_id']}"]
         flags = {**context["params"], "part": self.part}
         for name in ("full_refresh", "force", "allow_shrink", "from", "to", "part"):
             if value := flags.get(name):
                 flag = f"--{name.replace('_', '-')}"
                 command.append(flag if value is True else f"{flag}={value}")
-        error, line = "", ""
+        error, answer = "", ""
         with subprocess.Popen(
             command,
             cwd=self.project,
@@ -72,11 +72,13 @@ class Step(BaseOperator):
                 for line in self._process.stdout:
                     self.log.info("%s", line.rstrip())
                     if error or line.startswith("Error: "):
-                        error += line
+                        error += line.replace("\0", "")  # no argument or XCom can hold one
+                    elif line.startswith("{"):
+                        answer = line
             except BaseException:  # the task has timed out
                 self.on_kill()
                 raise
-        return self._process.returncode, error.removeprefix("Error: ").strip(), line
+        return self._process.returncode, error.removeprefix("Error: ").strip(), answer
 
     def _leave_cause(self, context: Context, cause: str | None) -> None:
         ti = context["ti"]

@@ -12,7 +12,7 @@ from tests.support.project import BUILT_IN, CHECKOUT, clean_environment
 
 BASE, CELERY = "docker-compose.yml", "docker-compose.celery.yml"
 FOLDERS = ("container", "dags", "dashboards", "dbt", "hallmark", "ingestion")
-FILES = (BASE, CELERY, ".env.example", "pyproject.toml", "README.md")
+FILES = (BASE, CELERY, ".dockerignore", ".env.example", "pyproject.toml", "README.md")
 
 
 def free_port():

@@ -24,8 +24,7 @@ import psutil
 from hallmark.warehouse.programs import postgres_program
 from tests.scheduling.checkout import free_port, user_environment
 
-# Metabase needs its own image, and the tests have no other user to hand a folder to.
-NOT_STARTED = ("metabase", "metabase-init", "data-init")
+NOT_STARTED = ("metabase", "metabase-init")  # Metabase exists only as an image
 LOOPBACK = "127.0.0.1"
 
 
