@@ -26,6 +26,9 @@ function draw(chart) {
     xaxis.ticktext = xaxis.ticktext.map((label) => shortened(label, 20));
     xaxis.tickfont = { size: width / xaxis.ticktext.length < 20 ? 9 : 11 };
   }
+  if (geo && width < 600) {
+    for (const { marker } of data) if (marker) marker.size = marker.size.map?.((size) => size / 2) ?? marker.size / 1.5;
+  }
   // Plotly shows a little more latitude than it is asked for.
   const span = (axis) => axis.range[1] - axis.range[0];
   Plotly.newPlot(chart, data, {
