@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from ingestion.errors import FileError
 from ingestion.reader.records import Reject
 from ingestion.reader.text import count_byte
@@ -29,6 +31,7 @@ class Run(NamedTuple):
 
 class Grammar:
     def __init__(self, separator: str) -> None:
+        self._is_edge = np.isin(np.arange(256), list(f'{separator}\r\n"'.encode()))
         inside = rb"[^%s\r\n]" % re.escape(separator.encode())
         quote = rb'(?:(?<!%s)%s(?!%s)|(?<=%s)")' % (inside, _QUOTED, inside, inside)
         # Leaping from quote to quote is several times faster than matching record by record.
@@ -72,7 +75,20 @@ class Grammar:
     def _well_quoted_until(self, text: bytes, start: int, end: int) -> int:
         if text.find(b'"', start, end) < 0:
             return end
+        # Only once for each block, or every bad row would have the rest of it scanned again.
+        if start == 0 and self._quotes_pair_up(text, end):
+            return end
         return self._well_quoted.match(text, start, end).end()  # type: ignore[union-attr]
+
+    def _quotes_pair_up(self, text: bytes, end: int) -> bool:
+        """The usual case, at a fifth of the cost: every quote opens, closes or doubles another."""
+        letters = np.frombuffer(text, np.uint8, end)
+        quotes = np.flatnonzero(letters == ord('"'))
+        # At either end of the text, clipping gives the quote itself, which passes.
+        outside = np.concatenate([quotes[0::2] - 1, quotes[1::2] + 1])
+        return len(quotes) % 2 == 0 and bool(
+            self._is_edge[letters.take(outside, mode="clip")].all()
+        )
 
     def _record_start(self, text: bytes, start: int, position: int) -> int:
         """Where the record that holds `position` begins, which may be lines earlier."""

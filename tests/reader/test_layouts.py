@@ -8,7 +8,7 @@ from unittest import mock
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingestion.errors import FileError
@@ -190,3 +190,11 @@ def test_a_last_row_of_totals_is_a_reject(totals):
 
 def test_declared_null_values_are_not_rejects():
     assert read("sale_id,city\nn/a,n/a\n", COLUMNS, null_values=["n/a"]).rows == [(None, "n/a")]
+
+
+@given(st.text('a,"\n', max_size=12))
+@settings(max_examples=1000)
+def test_the_shortcut_passes_nothing_that_the_grammar_would_not(content):
+    grammar, content = quoting.Grammar(","), content.encode() + b"\n"
+    if grammar._quotes_pair_up(content, len(content)):
+        assert grammar._well_quoted.fullmatch(content)
