@@ -1,5 +1,6 @@
 """One pass over a group of files."""
 
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ingestion.files import InputFile, Reading
 from ingestion.profiling.columns import ColumnProfile
 from ingestion.profiling.keys import KeySearch
 from ingestion.progress import Advance
-from ingestion.reader import read_records
+from ingestion.reader import THREADS, read_records
 from ingestion.reader.records import Records
 
 
@@ -29,17 +30,18 @@ class Survey:
     constants: dict[str, dict[str, str] | None] = field(default_factory=dict)
 
     def read(self, files: list[InputFile], advance: Advance) -> None:
-        for number, file in enumerate(files):
-            try:
-                for records in read_records(Reading(file, advance), self.table):
-                    self._see(number, file.name, records)
-            except FileError as error:
-                raise HallmarkError(f"{file.name}: {error}") from error
+        with ThreadPoolExecutor(THREADS) as pool:
+            for number, file in enumerate(files):
+                try:
+                    for records in read_records(Reading(file, advance), self.table):
+                        self._see(number, file.name, records, pool)
+                except FileError as error:
+                    raise HallmarkError(f"{file.name}: {error}") from error
         if not self.rows:
             cause = self.first_reject or f"{files[0].name} has no rows"
             raise HallmarkError(f"{cause}. Add a file that has some.")
 
-    def _see(self, file_number: int, file: str, records: Records) -> None:
+    def _see(self, file_number: int, file: str, records: Records, pool: Executor) -> None:
         if records.rejects and not self.rejects:
             line, _, reason = min(records.rejects)
             self.first_reject = f"{file}, line {line}: {reason}"
@@ -49,6 +51,8 @@ class Survey:
             return
         self.rows += fields.num_rows
         texts = {name: records.as_text(fields[name]) for name in fields.column_names}
+        self.keys = self.keys or KeySearch(list(texts), self.table.name, self.scratch)
+        jobs = [pool.submit(self.keys.see, file_number, texts)]
         for name, values in texts.items():
             if name not in self.columns:
                 self.columns[name] = ColumnProfile(name, records.headings[name])
@@ -57,10 +61,10 @@ class Survey:
             column.files.add(file)
             column.is_float |= pa.types.is_floating(fields[name].type)
             column.in_comma_locale |= records.comma_locale
-            column.see(values)
+            jobs.append(pool.submit(column.see, values))
             if (seen := self.constants[name]) is not None:
                 low, high = pc.min_max(values).as_py().values()
                 if values.null_count or not low == high == seen.setdefault(file, low):
                     self.constants[name] = None
-        self.keys = self.keys or KeySearch(list(texts), self.table.name, self.scratch)
-        self.keys.see(file_number, texts)
+        for job in jobs:
+            job.result()
