@@ -1,0 +1,1 @@
+"""The ocean marts as the named graph `ocean_network` in ArangoDB."""
