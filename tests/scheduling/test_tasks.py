@@ -26,7 +26,7 @@ def dbt_processes(project):
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            is_ours = process.environ().get("DBT_PROJECT_DIR") == str(project.root / "dbt")
+            is_ours = process.environ().get("DBT_PROFILES_DIR") == str(project.root / "dbt")
             if is_ours and "hallmark.transform.worker" in process.cmdline():
                 found.append(process)
     return found
