@@ -89,9 +89,13 @@ class Settings:
         return self.data / "raw" / source.name
 
     @cached_property
+    def declared_sources(self) -> dict[str, Source]:
+        return read_sources(self.dbt_folder, self.values)
+
+    @property
     def sources(self) -> dict[str, Source]:
-        sources = read_sources(self.dbt_folder, self.values)
-        return {name: s for name, s in sources.items() if s.sampler or not self.demo}
+        """The demo has only those with sample data."""
+        return {name: s for name, s in self.declared_sources.items() if s.sampler or not self.demo}
 
     def source(self, name: str) -> Source:
         if name not in self.sources:

@@ -10,7 +10,7 @@ from hallmark.pipeline.lease import Owner
 from hallmark.settings import Settings
 from hallmark.transform import docs_site
 from hallmark.transform.process import DbtProcess, dismiss
-from hallmark.transform.project import dbt_environment, project_stamp
+from hallmark.transform.project import copy_own_project, dbt_environment, project_stamp
 from hallmark.warehouse.connection import Warehouse
 from ingestion import extraction
 from ingestion.database import Database
@@ -195,6 +195,7 @@ class Steps:
         if self._dbt is None:
             environment = dbt_environment(self.settings, self.warehouse, self.source.name)
             environment |= {
+                "DBT_PROJECT_DIR": str(copy_own_project(self.settings, self.source.name)),
                 "HALLMARK_RUN_TOKEN": self.owner.token,
                 "HALLMARK_RUN_STAMP": self._stamp,
             }

@@ -13,7 +13,6 @@ from hallmark.pipeline.lease import Owner, showing_life
 from hallmark.settings import Settings
 from hallmark.transform.project import dbt_environment, target_folder
 from hallmark.warehouse.connection import Warehouse
-from ingestion.declaration import read_sources
 from ingestion.progress import say
 
 SELECTING = ("-s", "--select", "-m", "--models", "--selector")
@@ -37,7 +36,7 @@ def _without_unloaded(settings: Settings, warehouse: Warehouse, arguments: list[
     with warehouse.connect() as db:
         loaded = {row.source for row in db.rows("select source from ops.bronze_tables")}
     excluded = []
-    for name in sorted(read_sources(settings.dbt_folder).keys() - loaded):
+    for name in sorted(settings.declared_sources.keys() - loaded):
         say(f"{name} is left out until `{settings.command} run {name}` has loaded it.")
         excluded += ["--exclude", f"source:{name}+", f"fqn:*.{name}.*"]
     return excluded

@@ -1,15 +1,17 @@
 """The dbt docs site, which is kept in the data folder."""
 
-import shutil
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from hallmark.settings import Settings
 from hallmark.transform.project import target_folder
 from ingestion.errors import HallmarkError
 from ingestion.progress import say
 
-FILES = ("index.html", "manifest.json", "catalog.json")
+ARTIFACTS = ("manifest.json", "catalog.json")
 
 
 def site_folder(settings: Settings) -> Path:
@@ -17,19 +19,40 @@ def site_folder(settings: Settings) -> Path:
 
 
 def is_current(settings: Settings, source: str, stamp: str) -> bool:
-    marker = site_folder(settings) / f".{source}"
+    marker = site_folder(settings) / "sources" / source / "stamp"
     return marker.exists() and marker.read_text() == stamp
 
 
 def install(settings: Settings, source: str, stamp: str) -> None:
-    """Move freshly generated files into the site, each in one step."""
-    site = site_folder(settings)
-    site.mkdir(exist_ok=True)
-    for name in FILES:
-        unfinished = site / f".{source}.part"
-        shutil.move(target_folder(settings, source) / name, unfinished)
-        unfinished.replace(site / name)
-    (site / f".{source}").write_text(stamp)
+    """Take in a source's freshly generated docs, and join them with the other sources'."""
+    from filelock import FileLock
+
+    site, generated = site_folder(settings), target_folder(settings, source)
+    own = site / "sources" / source
+    own.mkdir(parents=True, exist_ok=True)
+    with FileLock(site / ".lock"):
+        _replace(site / "index.html", (generated / "index.html").read_bytes())
+        for name in ARTIFACTS:
+            _replace(own / name, (generated / name).read_bytes())
+            parts = [site / "sources" / each / name for each in settings.sources]
+            _replace(site / name, _joined([part for part in parts if part.exists()]))
+        (own / "stamp").write_text(stamp)
+
+
+def _joined(artifacts: list[Path]) -> bytes:
+    """Each section of an artifact is keyed by node, so sections merge."""
+    joined: dict[str, Any] = {}
+    for path in artifacts:
+        for section, content in msgspec.json.decode(path.read_bytes()).items():
+            earlier = joined.get(section) or {}
+            joined[section] = earlier | content if isinstance(content, dict) else content
+    return msgspec.json.encode(joined)
+
+
+def _replace(path: Path, content: bytes) -> None:
+    unfinished = path.with_suffix(".part")
+    unfinished.write_bytes(content)
+    unfinished.replace(path)
 
 
 def serve(settings: Settings, host: str, port: int) -> None:

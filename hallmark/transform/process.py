@@ -93,4 +93,6 @@ def _connect(meeting_point: Path) -> socket.socket | None:
 def _as_error(message: str) -> HallmarkError:
     if refusal := _REFUSAL.search(message):
         return HallmarkError(refusal[1])
+    if re.search("depends on a (node|source) named", message):
+        message += "\n  If that belongs to another source, read it with published('its_name')."
     return (PassingError if _PASSING.search(message) else HallmarkError)(f"dbt: {message}")

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from hallmark.settings import Settings
@@ -13,13 +12,23 @@ from hallmark.warehouse.connection import Warehouse
 from ingestion.database import Database
 
 PARSE_CACHE = "partial_parse.msgpack"
+_PROJECT_FILES = ("dbt_project.yml", "packages.yml", "package-lock.yml", ".dbtignore")
+# With the depth at which a subfolder names a source.
+_FOLDERS = {
+    "macros": None,
+    "dbt_packages": None,
+    "snapshots": None,
+    "models": 1,
+    "seeds": 0,
+    "tests": 0,
+}
 _SETTING = re.compile(rb"""env_var\(\s*['"](\w+)""")
 
 
 def dbt_environment(settings: Settings, warehouse: Warehouse, workspace: str) -> dict[str, str]:
     """Each workspace has its own target and log folders, so concurrent runs share no files."""
     target = target_folder(settings, workspace)
-    _borrow_parse_cache(target)
+    target.mkdir(parents=True, exist_ok=True)
     return warehouse.environment({**os.environ, **settings.values}) | {
         "DBT_PROJECT_DIR": str(settings.dbt_folder),
         "DBT_PROFILES_DIR": str(settings.dbt_folder),
@@ -30,6 +39,19 @@ def dbt_environment(settings: Settings, warehouse: Warehouse, workspace: str) ->
 
 def target_folder(settings: Settings, workspace: str) -> Path:
     return settings.data / "dbt" / workspace
+
+
+def copy_own_project(settings: Settings, source: str) -> Path:
+    """The project without the other sources, whose faults and size then cannot hold this one up."""
+    copy = target_folder(settings, source) / "project"
+    files = {path.relative_to(settings.dbt_folder) for path in _project_files(settings, source)}
+    for path in list(copy.rglob("*")):
+        if path.is_file() and path.relative_to(copy) not in files:
+            path.unlink()
+    for name in files:
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(settings.dbt_folder / name, copy / name)
+    return copy
 
 
 def project_stamp(settings: Settings, db: Database, source: str) -> str:
@@ -50,20 +72,11 @@ def project_stamp(settings: Settings, db: Database, source: str) -> str:
 
 
 def _project_files(settings: Settings, source: str) -> Iterator[Path]:
-    others = settings.sources.keys() - {source}
-    yield settings.dbt_folder / "dbt_project.yml"
-    for folder, source_depth in (("macros", None), ("models", 1), ("seeds", 0), ("tests", 0)):
-        root = settings.dbt_folder / folder
-        for path in sorted(root.rglob("*")):
-            parts = path.relative_to(root).parts
+    root, others = settings.dbt_folder, settings.declared_sources.keys() - {source}
+    yield from (root / name for name in _PROJECT_FILES if (root / name).exists())
+    for folder, source_depth in _FOLDERS.items():
+        for path in sorted((root / folder).rglob("*")):
+            parts = path.relative_to(root / folder).parts
             is_others = source_depth is not None and others & set(parts[source_depth:][:1])
-            if path.is_file() and not path.name.startswith(".") and not is_others:
+            if path.is_file() and not (is_others or any(part.startswith(".") for part in parts)):
                 yield path
-
-
-def _borrow_parse_cache(target: Path) -> None:
-    """Every workspace parses the same project, so a new one starts from another's result."""
-    target.mkdir(parents=True, exist_ok=True)
-    if not (target / PARSE_CACHE).exists():
-        with suppress(StopIteration, OSError):
-            shutil.copy(next(target.parent.glob(f"*/{PARSE_CACHE}")), target)

@@ -39,16 +39,19 @@ def main() -> None:
     def on_event(event: Any) -> None:
         if event.info.name == "NodeFinished":
             client.sendall(b"null\n")
+        elif event.info.name.startswith("RunningOperation"):  # its result carries no message
+            operation_errors.append(event.data.exc)
 
     manifest: Any = parsed.result
     while True:
         client, arguments = commands.get()
         outcome = parsed
+        operation_errors: list[str] = []
         if parsed.success:
             outcome = dbtRunner(manifest, [on_event]).invoke([*arguments, *QUIET])
         if outcome.success and arguments[0] == "docs":  # with --no-compile, dbt leaves this out
             manifest.write(f"{os.environ['DBT_TARGET_PATH']}/manifest.json")
-        client.sendall(json.dumps(_errors(outcome)).encode() + b"\n")
+        client.sendall(json.dumps(operation_errors or _errors(outcome)).encode() + b"\n")
 
 
 def _read_commands(commands: Commands) -> None:
@@ -83,8 +86,7 @@ def _errors(outcome: Any) -> list[str]:
     errors = [
         result.message
         for result in getattr(outcome.result, "results", [])
-        if result.status == "error"
-        and not getattr(result, "node", result).unique_id.startswith("test.")
+        if result.status == "error" and not result.node.unique_id.startswith("test.")
     ]
     return errors or getattr(outcome.result, "errors", None) or []
 

@@ -102,9 +102,11 @@ def test_misplaced_models_are_refused_before_anything_is_built(shop):
     }
     for path, (sql, cause) in misplaced.items():
         shop.write(f"dbt/models/{path}", sql)
-        assert f"{path} {cause}" in shop.hallmark("run", "shop", ok=False)
-        if "direct" in path:
-            assert cause in shop.hallmark("dbt", "build", ok=False)
+        output = shop.hallmark("run", "shop", ok=False)
+        assert path in output
+        assert ("published('its_name')" if "both" in path else cause) in output
+        if "stray" not in path:
+            assert f"{path} {cause}" in shop.hallmark("dbt", "build", ok=False)
         (shop.root / "dbt/models" / path).unlink()
     assert shop.sql("select * from ops.builds order by 1") == builds
     assert set(shop.marts()) == {"shop_sales", "shop_total"}
@@ -121,3 +123,16 @@ def test_settings_and_other_sources_publications_are_changes_too(shop):
     put_sales(shop, 1, 2, 3)
     shop.hallmark("run")
     assert shop.value("select a from marts.zoo_shop") == 12
+    documented = json.loads((shop.data / "docs/catalog.json").read_text())["nodes"]
+    assert {"model.hallmark.shop_total", "model.hallmark.zoo_shop"} <= documented.keys()
+
+
+def test_a_broken_model_holds_up_no_other_source(shop):
+    add_shop(shop, "zoo")
+    shop.write("dbt/models/marts/zoo/shop_total.sql", "select {{ broken")
+    put_sales(shop, 1, 2, 3)
+    assert "Error: zoo: dbt:" in shop.hallmark("run", ok=False)
+    assert live_amounts(shop) == [1, 2, 3]
+
+    shop.write("dbt/models/marts/zoo/shop_total.sql", "select 1 as a")
+    assert "shop also has a model or test named shop_total" in shop.hallmark("run", "zoo", ok=False)

@@ -14,8 +14,14 @@ begin
 
     insert into ops.plans values (_source, _stamp, _models_hash)
     on conflict (source) do update set stamp = _stamp, models_hash = _models_hash;
-    delete from ops.nodes
-    where source = _source or node_id in (select jsonb_array_elements(_nodes) ->> 'node_id');
+    delete from ops.nodes where source = _source;
+    select format('%s also has a model or test named %s', source, name) into stranger
+    from ops.nodes
+    join jsonb_to_recordset(_nodes) as given (node_id text, relation text)
+        on given.node_id = nodes.node_id or given.relation = nodes.relation;
+    if found then
+        perform ops.refuse(stranger || '. Rename one of them or, if it has moved, run that source first.');
+    end if;
     insert into ops.nodes
     with recursive given as (
         select * from jsonb_to_recordset(_nodes) as node (
