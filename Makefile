@@ -4,12 +4,15 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 SCAN := xargs -0 $(BIN)/detect-secrets-hook --no-verify --exclude-lines 'sha256|USER:PASSWORD'
 
-.PHONY: setup setup-airflow demo up down test lint scan lock
+.PHONY: setup setup-airflow setup-mirrors demo up down test lint scan lock
 
 setup: .venv/.installed
 
 # For `hallmark up`, which runs Airflow without Docker.
 setup-airflow: .venv/.installed-airflow
+
+# For `hallmark mirror`: the clients of BigQuery, Cloud Storage and ArangoDB.
+setup-mirrors: .venv/.installed-mirrors
 
 demo: setup
 	@$(BIN)/hallmark demo
@@ -40,11 +43,13 @@ scan: .venv/.installed-dev
 	git ls-files -z tests | $(SCAN) --disable-plugin KeywordDetector --disable-plugin BasicAuthDetector --
 
 # The locks hold names and versions only, so they work behind any package mirror.
-# The first resolves everything together, and the other two are parts of it.
+# The first resolves everything together, and the next three are parts of it.
 lock: $(BIN)/uv
 	$(COMPILE) pyproject.toml --all-extras --group airflow --group dev -o container/requirements-dev.txt
 	$(COMPILE) pyproject.toml -c container/requirements-dev.txt -o container/requirements.txt
 	$(COMPILE) --group airflow -c container/requirements-dev.txt -o container/requirements-airflow.txt
+	$(COMPILE) pyproject.toml --extra bigquery --extra arango -c container/requirements-dev.txt -o container/requirements-mirrors.txt
+	$(COMPILE) tests/mirrors/emulator/requirements.in -o tests/mirrors/emulator/requirements.txt
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Hallmark needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
@@ -60,6 +65,11 @@ $(BIN)/uv:
 .venv/.installed-airflow: .venv/.installed container/requirements-airflow.txt
 	@echo "Installing Airflow in .venv"
 	@$(INSTALL) -r container/requirements-airflow.txt
+	@touch $@
+
+.venv/.installed-mirrors: .venv/.installed container/requirements-mirrors.txt
+	@echo "Installing the mirrors' clients in .venv"
+	@$(INSTALL) -r container/requirements-mirrors.txt
 	@touch $@
 
 .venv/.installed-dev: .venv/.installed container/requirements-dev.txt

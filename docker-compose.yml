@@ -27,6 +27,7 @@ x-airflow: &airflow
     WAREHOUSE_HOST: warehouse
     WAREHOUSE_PORT: 5432
     METABASE_URL: http://metabase:3000
+    ARANGO_URL: ${ARANGO_STACK_URL:-${ARANGO_URL:-}}
     WAREHOUSE_PASSWORD: ${WAREHOUSE_PASSWORD:?run make up}
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://airflow:${AIRFLOW_DB_PASSWORD:?run make up}@warehouse:5432/airflow
     AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://airflow-api-server:8080/execution/
@@ -108,6 +109,8 @@ services:
     build:
       context: .
       dockerfile: container/Dockerfile
+      args:
+        MIRRORS: ${BIGQUERY_PROJECT:+1}${GCS_BUCKET:+1}${ARANGO_URL:+1}
     pull_policy: missing
     command: [airflow, db, migrate]
     restart: "no"
@@ -203,5 +206,24 @@ services:
       metabase:
         condition: service_healthy
 
+  # Started by COMPOSE_PROFILES=arango in .env. Its licence has limits: see docs/mirrors.md.
+  arangodb:
+    image: arangodb:3.12.4
+    profiles: [arango]
+    environment:
+      ARANGO_ROOT_PASSWORD: ${ARANGO_PASSWORD:?run make up}
+      ARANGODB_OVERRIDE_DETECTED_TOTAL_MEMORY: 1G
+    ports:
+      - 127.0.0.1:${ARANGO_PORT:-8529}:8529
+    volumes:
+      - arangodb:/var/lib/arangodb3
+    restart: unless-stopped
+    healthcheck:
+      <<: *health
+      test:
+        - CMD-SHELL
+        - url=http://127.0.0.1:8529/_admin/server/availability; wget -qO- $$url || curl -fs $$url
+
 volumes:
+  arangodb:
   postgres:

@@ -11,6 +11,12 @@ RUN python -m venv /opt/uv \
     && /opt/uv/bin/uv pip sync --python /opt/airflow /opt/source/container/requirements-airflow.txt \
     && /opt/uv/bin/uv pip sync --python /opt/hallmark /opt/source/container/requirements.txt
 
+# The mirrors' clients, if this is not empty.
+ARG MIRRORS=
+COPY container/requirements-mirrors.txt /opt/source/container/
+RUN test -z "${MIRRORS}" \
+    || /opt/uv/bin/uv pip sync --python /opt/hallmark /opt/source/container/requirements-mirrors.txt
+
 # Airflow's environment gets the package without its dependencies, for the operators and the
 # sources' declarations. The `dbt` on the PATH goes through Hallmark, and so through the gate.
 ARG SOURCE=.

@@ -23,6 +23,7 @@ SECRETS = (
     "METABASE_ENCRYPTION_KEY",
     "METABASE_READER_PASSWORD",
     "REDIS_PASSWORD",
+    "ARANGO_PASSWORD",
 )
 ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(.*?)(?:[ \t]+#.*)?\s*?$", re.M)
 
@@ -58,6 +59,9 @@ def main() -> None:
         "METABASE_WAREHOUSE_PORT": "5432",
         "METABASE_ADMIN_PASSWORD": f"{secrets.token_hex(16)}1",  # Metabase asks for a digit
     }
+    if "arango" in saved.get("COMPOSE_PROFILES", "").split(","):
+        wanted["ARANGO_URL"] = f"http://127.0.0.1:{saved.get('ARANGO_PORT', 8529)}"
+        wanted["ARANGO_STACK_URL"] = "http://arangodb:8529"
     if missing := [f"{name}={value}" for name, value in wanted.items() if name not in saved]:
         heading = "# The Compose stack's own. Keep them with its backups."
         _save("\n".join([text.rstrip(), "", heading, *missing, ""]), owner)

@@ -67,9 +67,28 @@ jobs:
       - if: failure()
         run: docker compose logs --tail 200
 
+  graph:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Mirror the ocean graph to a real ArangoDB, and run the AQL
+        run: |
+          echo COMPOSE_PROFILES=arango > .env
+          python container/write_env.py > /dev/null
+          docker compose up --detach --wait arangodb
+          LIVE_ARANGO_PASSWORD=$(sed -n 's/^ARANGO_PASSWORD=//p' .env)
+          export LIVE_ARANGO_PASSWORD LIVE_ARANGO_URL=http://127.0.0.1:8529
+          make test ARGS='tests/mirrors/test_graph.py -k live_server'
+      - if: failure()
+        run: docker compose logs --tail 200
+
   image:
     if: startsWith(github.ref, 'refs/tags/')
-    needs: [test, stack]
+    needs: [test, stack, graph]
     runs-on: ubuntu-24.04
     permissions:
       contents: read

@@ -109,6 +109,7 @@ def _run_each(app: App, names: tuple[str, ...], options: "RunOptions") -> int:
 @click.pass_obj
 def rollback(app: App, source: str) -> None:
     """Go back to the previous publication, and hold the source there."""
+    from hallmark.mirrors import configured_stores
     from hallmark.pipeline.lease import Owner, lease
 
     app.settings.source(source)
@@ -119,6 +120,8 @@ def rollback(app: App, source: str) -> None:
         f"{source}: rolled back ({undone} undone). It is held until its input or models change, "
         f"or `{app.settings.command} run {source} --force`."
     )
+    if configured_stores(app.settings, app.settings.source(source)):
+        click.echo(f"Its mirrors follow with `{app.settings.command} mirror {source}`.")
 
 
 @hallmark.command()

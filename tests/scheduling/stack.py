@@ -24,7 +24,7 @@ import psutil
 from hallmark.warehouse.programs import postgres_program
 from tests.scheduling.checkout import free_port, user_environment
 
-NOT_STARTED = ("metabase", "metabase-init")  # Metabase exists only as an image
+NOT_STARTED = ("metabase", "metabase-init", "arangodb")  # these exist only as images
 LOOPBACK = "127.0.0.1"
 
 

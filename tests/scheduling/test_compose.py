@@ -139,6 +139,20 @@ def test_workers_get_the_users_settings_and_data_folder(checkout, tmp_path):
         assert str(tmp_path / "lake") in [volume["source"] for volume in service["volumes"]]
 
 
+def test_the_arango_profile_sets_up_the_mirror(checkout):
+    def mirror():
+        checkout.write_env()
+        init = checkout.services()["airflow-init"]
+        return init["build"]["args"]["MIRRORS"], init["environment"]["ARANGO_URL"]
+
+    assert mirror() == ("", "")
+    assert "arangodb" not in checkout.compose("config", "--services")
+    checkout.set(COMPOSE_PROFILES="arango")
+    assert mirror() == ("1", "http://arangodb:8529")
+    assert "arangodb" in checkout.compose("config", "--services")
+    assert env(checkout)["ARANGO_URL"] == "http://127.0.0.1:8529"
+
+
 def test_the_locks_agree_with_each_other_and_with_the_extra():
     def pins(name):
         return set(re.findall(r"^\S+", (CHECKOUT / "container" / name).read_text(), re.M))
@@ -146,7 +160,8 @@ def test_the_locks_agree_with_each_other_and_with_the_extra():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     airflow = pins("requirements-airflow.txt")
     assert project["optional-dependencies"]["airflow"][0] in airflow
-    assert airflow | pins("requirements.txt") <= pins("requirements-dev.txt")
+    assert pins("requirements.txt") < pins("requirements-mirrors.txt")
+    assert airflow | pins("requirements-mirrors.txt") <= pins("requirements-dev.txt")
 
 
 def test_the_workflow_passes_actionlint(checkout, programs):

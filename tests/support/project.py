@@ -14,7 +14,10 @@ from hallmark.warehouse.schema import install_bookkeeping
 CHECKOUT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
 BUILT_IN = {path.name for path in (CHECKOUT / "dbt/models/staging").iterdir()}
-OWN_SETTINGS = ("HALLMARK_", "WAREHOUSE_", "METABASE_", "DBT_", "PG", *map(str.upper, BUILT_IN))
+OWN_SETTINGS = (
+    *("HALLMARK_", "WAREHOUSE_", "METABASE_", "DBT_", "PG", *map(str.upper, BUILT_IN)),
+    *("BIGQUERY_", "GCS_", "GOOGLE_", "STORAGE_EMULATOR_", "ARANGO_"),
+)
 
 
 def clean_environment():
