@@ -97,9 +97,11 @@ jobs:
       - uses: actions/checkout@v5
       - name: Build the image and push it
         env:
+          REGISTRY: ${{ vars.IMAGE_REGISTRY }}
           TOKEN: ${{ secrets.GITHUB_TOKEN }}
         run: |
-          image="${{ vars.IMAGE_REGISTRY }}/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
+          : "${REGISTRY:?Set the repository variable IMAGE_REGISTRY to the host of GitHub Packages}"
+          image="$REGISTRY/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
           docker build --file container/Dockerfile --tag "$image" .
-          docker login ${{ vars.IMAGE_REGISTRY }} --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
           docker push "$image"

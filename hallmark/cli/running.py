@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from hallmark.cli.root import App, debug_option, hallmark
-from ingestion.errors import NotConfiguredError, PassingError
+from ingestion.errors import HallmarkError, NotConfiguredError, PassingError
 from ingestion.progress import say
 
 if TYPE_CHECKING:
@@ -82,6 +82,8 @@ def _run_each(app: App, names: tuple[str, ...], options: "RunOptions") -> int:
     from hallmark.pipeline.run import run_source
 
     sources = [app.settings.source(name) for name in dict.fromkeys(names or app.settings.sources)]
+    if not sources:
+        raise HallmarkError("The project has no source yet. `hallmark add NAME PATH` makes one.")
     warehouse, code = app.warehouse, 0
     for source in sources:
         say(source.name)
@@ -132,8 +134,11 @@ def prune(app: App, source: str) -> None:
     """Drop the source's published tables whose models were removed."""
     from hallmark.pipeline.lease import Owner, lease
 
-    app.settings.source(source)
     with lease(app.warehouse, source, Owner.this_process("prune")), app.warehouse.connect() as db:
+        if source not in app.settings.sources:
+            if not db.value("select 1 from ops.plans where source = %s", source):
+                app.settings.source(source)  # a misspelling, for which this lists the choices
+            db.execute("delete from ops.nodes where source = %s", source)  # all its models are gone
         dropped = db.rows("select name, ops.drop_mart(name) from ops.orphans(%s) as name", source)
     names = ", ".join(f"marts.{row.name}" for row in dropped)
     click.echo(f"{source}: dropped {names}." if dropped else f"{source}: every table has a model.")

@@ -1,6 +1,7 @@
 """`hallmark run`, `status`, `rejects` and `rollback`, with real dbt."""
 
 import json
+import shutil
 
 from tests.support.shop import NOT_NEGATIVE, SALES, add_shop, live_amounts, put_sales
 
@@ -88,7 +89,14 @@ def test_marts_are_real_tables_that_keep_their_identity(shop):
 
     assert "shop_total" in shop.marts()
     shop.hallmark("prune", "shop")
-    assert "shop_total" not in shop.marts()
+    assert set(shop.marts()) == {"shop_sales"}
+
+    shutil.rmtree(shop.root / "dbt/models/staging/shop")
+    assert "no source 'shoq'" in shop.hallmark("prune", "shoq", ok=False)
+    assert "view mine depends on" in shop.hallmark("prune", "shop", ok=False)
+    shop.sql("drop view mine")
+    shop.hallmark("prune", "shop")
+    assert shop.marts() == {}
 
 
 def test_misplaced_models_are_refused_before_anything_is_built(shop):

@@ -20,7 +20,7 @@ begin
     join jsonb_to_recordset(_nodes) as given (node_id text, relation text)
         on given.node_id = nodes.node_id or given.relation = nodes.relation;
     if found then
-        perform ops.refuse(stranger || '. Rename one of them or, if it has moved, run that source first.');
+        perform ops.refuse(stranger || '. Rename one of them or, if it has moved, run or prune that source first.');
     end if;
     insert into ops.nodes
     with recursive given as (
