@@ -3,10 +3,12 @@
 import hashlib
 import re
 import tempfile
+from collections import defaultdict
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Any
 
-from google.api_core.exceptions import PreconditionFailed
+from google.api_core.exceptions import NotFound, PreconditionFailed
 from google.cloud import storage  # type: ignore[attr-defined]
 from google.cloud.storage.retry import DEFAULT_RETRY  # type: ignore[import-untyped]
 
@@ -20,7 +22,7 @@ from hallmark.mirrors.google import (
 from hallmark.mirrors.snapshot import Snapshot
 from hallmark.settings import Settings
 from ingestion.errors import HallmarkError, PassingError
-from ingestion.files import InputFile, list_files
+from ingestion.files import CODECS, InputFile, list_files
 from ingestion.progress import counted, say, track
 
 CHUNK_BYTES = 16 << 20
@@ -51,7 +53,9 @@ class Archive:
         ).bucket(name)
         self._prefix = f"{'demo/' if settings.demo else ''}raw/{snapshot.source.name}/"
         self._published = snapshot.db.rows(PUBLISHED_FILES, snapshot.source.name)
-        self._on_disk = {f.name: f for f in list_files(settings.raw_folder(snapshot.source))}
+        self._on_disk: dict[str, list[InputFile]] = defaultdict(list)
+        for file in list_files(settings.raw_folder(snapshot.source)):
+            self._on_disk[str(file.plain_name)].append(file)
         self.place = f"gs://{name}/{self._prefix}"
 
     def send(self, everything: bool) -> str | None:
@@ -61,8 +65,8 @@ class Archive:
             sent = []
             with track("archive", sum(row.size for row in new)) as advance:
                 for row in new:
-                    if self._is_at_hand(row):
-                        self._upload(row, self._on_disk[row.file])
+                    if file := self._at_hand(row):
+                        self._upload(row, file)
                         sent.append(row)
                     advance(row.size)
         if lost := [row.file for row in new if row not in sent]:
@@ -78,7 +82,7 @@ class Archive:
         found = []
         for row in self._published:
             blob = archived.get(_identity(row))
-            if blob is None and self._is_at_hand(row):
+            if blob is None and self._at_hand(row):
                 found.append(f"{row.file}: it is not in the archive")
             elif blob and blob.size != row.size:
                 found.append(
@@ -91,14 +95,21 @@ class Archive:
         """Whatever its date: a file that is loaded again is not archived again."""
         retry = DEFAULT_RETRY.with_timeout(FIRST_CONTACT_SECONDS)
         blobs = self._bucket.list_blobs(prefix=self._prefix, retry=retry, timeout=30)
-        return {blob.name.removeprefix(self._prefix).partition("/")[2]: blob for blob in blobs}
+        try:
+            named = {blob.name.removeprefix(self._prefix).partition("/")[2]: blob for blob in blobs}
+        except NotFound as error:
+            raise HallmarkError(
+                f"there is no bucket {self._bucket.name}. Create it, or correct GCS_BUCKET."
+            ) from error
+        return {name.removesuffix(_compression(name)): blob for name, blob in named.items()}
 
-    def _is_at_hand(self, row: Any) -> bool:
-        file = self._on_disk.get(row.file)
-        return file is not None and (file.stamp == row.stamp or file.sha256() == row.sha256)
+    def _at_hand(self, row: Any) -> InputFile | None:
+        """The file that was loaded, if the raw folder still has it."""
+        copies = self._on_disk[row.file]
+        return next((f for f in copies if f.stamp == row.stamp or f.sha256() == row.sha256), None)
 
     def _upload(self, row: Any, file: InputFile) -> None:
-        name = f"{self._prefix}loaded_on={row.loaded_on}/{_identity(row)}"
+        name = f"{self._prefix}loaded_on={row.loaded_on}/{_identity(row)}{_compression(file.name)}"
         blob = self._bucket.blob(name, chunk_size=CHUNK_BYTES)
         # An object is for good, so it is sent from a copy that is checked and cannot change.
         with tempfile.TemporaryFile() as copy, suppress(PreconditionFailed):
@@ -116,3 +127,9 @@ class Archive:
 
 def _identity(row: Any) -> str:
     return f"{row.sha256[:16]}/{row.file}"
+
+
+def _compression(name: str) -> str:
+    """The ending that the loader leaves out of a file's name, such as `.gz`."""
+    ending = PurePosixPath(name).suffix.lower()
+    return ending if ending in CODECS else ""

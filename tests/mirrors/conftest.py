@@ -4,6 +4,9 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+from gcp_storage_emulator.server import create_server
+from google.auth.credentials import AnonymousCredentials
+from google.cloud import storage
 
 from hallmark.mirrors import configured_stores
 from hallmark.mirrors.run import mirror_source
@@ -52,6 +55,19 @@ class BigQuery:
 @pytest.fixture
 def bigquery(bigquery_url):
     return BigQuery(bigquery_url)
+
+
+@pytest.fixture
+def bucket():
+    port = emulator.free_port()
+    url = f"http://127.0.0.1:{port}"
+    with create_server("127.0.0.1", port, in_memory=True, default_bucket="archive"):
+        client = storage.Client(
+            "test", AnonymousCredentials(), client_options={"api_endpoint": url}
+        )
+        bucket = client.bucket("archive")
+        bucket.settings = {"GCS_BUCKET": "archive", "STORAGE_EMULATOR_HOST": url}
+        yield bucket
 
 
 @pytest.fixture

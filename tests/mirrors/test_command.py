@@ -1,14 +1,13 @@
 """`hallmark mirror` behind real runs of dbt, the archive, and the errors that users meet."""
 
+import gzip
 import json
 import re
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from gcp_storage_emulator.server import create_server
-from google.auth.credentials import AnonymousCredentials
-from google.cloud import storage
 
 from hallmark.mirrors import configured_stores
 from hallmark.settings import Settings
@@ -42,19 +41,6 @@ def shop(make_project):
     project.write("dbt/models/marts/shop/fct_sales.yml", FACT_DOCS)
     project.hallmark("run", "shop")
     return project
-
-
-@pytest.fixture
-def bucket():
-    port = free_port()
-    url = f"http://127.0.0.1:{port}"
-    with create_server("127.0.0.1", port, in_memory=True, default_bucket="archive"):
-        client = storage.Client(
-            "test", AnonymousCredentials(), client_options={"api_endpoint": url}
-        )
-        bucket = client.bucket("archive")
-        bucket.settings = {"GCS_BUCKET": "archive", "STORAGE_EMULATOR_HOST": url}
-        yield bucket
 
 
 def test_the_mirrors_follow_publications_and_nothing_else(shop, bigquery, bucket, mirror):
@@ -100,6 +86,26 @@ def test_the_mirrors_follow_publications_and_nothing_else(shop, bigquery, bucket
     assert amounts() == live_amounts(shop) == [10, 20, 30]
     assert bigquery.sql("select count(*) from $.fct_sales") == [(3,)]
     assert archived() == first
+
+
+def test_packed_files_are_archived_as_they_were_stored(make_project, bucket, mirror):
+    project = make_project(name="archived_shop")
+    add_shop(project)
+    loose = project.raw("shop") / "sales.csv"
+    packed = gzip.compress(loose.read_bytes())
+    loose.unlink()
+    with zipfile.ZipFile(project.raw("shop") / "Export.zip", "w") as archive:
+        archive.writestr("Folder/Sales.CSV.gz", packed)
+    project.hallmark("run", "shop")
+
+    assert "1 file archived" in mirror(project, "shop", bucket.settings)
+    assert "nothing to send" in mirror(project, "shop", bucket.settings)
+
+    [blob] = bucket.list_blobs()
+    assert blob.name.endswith("/sales.csv.gz")
+    assert blob.download_as_bytes() == packed
+    with pytest.raises(HallmarkError, match="there is no bucket other"):
+        mirror(project, "shop", bucket.settings | {"GCS_BUCKET": "other"})
 
 
 def test_a_store_that_is_down_holds_up_no_other(shop, bigquery, mirror, monkeypatch):

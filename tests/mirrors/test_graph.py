@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from hallmark.mirrors.arango.graph import document_key
 from ingestion.errors import HallmarkError, PassingError
 from ingestion.ocean import sample
+from tests.mirrors.emulator import free_port
 from tests.mirrors.fake_arango import KEY, Database, FakeArango, Refusal
 
 EXPOSURE = "select chokepoint_key, lanes, booked_teu::float8 from marts.mart_chokepoint_exposure"
@@ -180,6 +181,13 @@ def test_a_refused_login_is_one_line_with_no_secret(ocean, arango):
     output = ocean.hallmark("mirror", "ocean", "--to", "arango", ok=False, **wrong)
     assert re.fullmatch(r"Error: ArangoDB: the login was refused .*ARANGO_PASSWORD.*\n", output)
     assert "hunter2" not in output
+
+
+def test_a_server_that_is_down_is_one_line_and_worth_a_retry(ocean):
+    url = f"http://127.0.0.1:{free_port()}"
+    process = ocean.start("mirror", "ocean", "--to", "arango", ARANGO_URL=url)
+    assert re.fullmatch(r"Error: ArangoDB: cannot reach .*\n", process.communicate()[0])
+    assert process.returncode == 75
 
 
 def test_the_history_of_slowly_changing_dimensions_reaches_bigquery(ocean, bigquery, mirror):

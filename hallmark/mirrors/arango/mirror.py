@@ -45,7 +45,8 @@ class ArangoMirror:
             raise HallmarkError("write ARANGO_DB in letters, digits, hyphens and underscores.")
         user = settings.values.get("ARANGO_USER", "root")
         self._password = settings.values.get("ARANGO_PASSWORD", "")
-        http = DefaultHTTPClient(request_timeout=120, retry_attempts=1)
+        # The client tries again by itself. urllib3 would log a warning for each try.
+        http = DefaultHTTPClient(request_timeout=120, retry_attempts=0)
         client = ArangoClient(url, resolver_max_tries=2, http_client=http)
         # As text, requests would send the login in Latin-1, and fail on any other letter.
         login: Any = (user.encode(), self._password.encode())
