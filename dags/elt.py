@@ -15,6 +15,7 @@ from airflow.sdk import (
     chain,
 )
 
+from hallmark.mirrors import configured_stores
 from hallmark.scheduling.operators import (
     Freshness,
     ListParts,
@@ -57,12 +58,14 @@ def trigger_form() -> dict[str, Param]:
     }
 
 
-def elt_dag(source: Source, demo: bool) -> DAG:
+def elt_dag(source: Source, settings: Settings) -> DAG:
     with DAG(
         f"{source.name}_elt",
         description=f"Extract, load, build, test and publish {source.name}.",
         # A first look at sample data need not wait for midnight.
-        schedule=CronTriggerTimetable(source.schedule, timezone="UTC", run_immediately=demo),
+        schedule=CronTriggerTimetable(
+            source.schedule, timezone="UTC", run_immediately=settings.demo
+        ),
         is_paused_upon_creation=source.paused,
         catchup=False,
         max_active_runs=1,
@@ -104,6 +107,12 @@ def elt_dag(source: Source, demo: bool) -> DAG:
             chain([parts, fetch], extract)
         if any(table.freshness for table in source.tables):
             chain(publish, Freshness(task_id="freshness", trigger_rule="all_done"))
+        # Whatever became of this run, the mirrors follow what is live: after a rollback too.
+        if mirrors := [
+            Step(task_id=f"mirror_{store.name}", trigger_rule="all_done")
+            for store in configured_stores(settings, source)
+        ]:
+            chain(publish, mirrors, Step(task_id="verify"))
     return dag
 
 
@@ -130,4 +139,4 @@ except HallmarkError:
     broken_project_dag()
 else:
     for declared in sources.values():
-        elt_dag(declared, settings.demo)
+        elt_dag(declared, settings)

@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
+from hallmark.mirrors import configured_stores
+from hallmark.mirrors.run import mirror_source
 from hallmark.pipeline.freshness import stale_tables
 from hallmark.pipeline.lease import Owner
 from hallmark.pipeline.run import run_source
@@ -47,6 +49,8 @@ class DagRun:
                 return self._freshness()
             if task in ("list_parts", "extract_part"):
                 return self._part(options)
+            if task == "verify" or task.startswith("mirror_"):
+                return self._mirror(task)
         except NotConfiguredError as reason:
             return {"skipped": str(reason)}
         raise HallmarkError(f"There is no task {task!r}. Rebuild the image, or restore dags/.")
@@ -55,7 +59,10 @@ class DagRun:
         with open_warehouse(self.settings).connect() as db:
             query = "select step from ops.steps join ops.runs using (run_id) where token = %s"
             done = {row.step for row in db.rows(query, self.owner.token)}
-        return next((task for task, step in STEP_OF_TASK.items() if step not in done), "freshness")
+        last = (
+            "a mirror or verify" if configured_stores(self.settings, self.source) else "freshness"
+        )
+        return next((task for task, step in STEP_OF_TASK.items() if step not in done), last)
 
     def _step(self, task: str, options: RunOptions) -> Answer:
         warehouse, steps = open_warehouse(self.settings), (STEP_OF_TASK[task],)
@@ -83,6 +90,21 @@ class DagRun:
         if job.part is None:
             return {"parts": [] if job.offline else extraction.list_parts(job)}
         say(f"  {job.part}: {extraction.extract(job) or 'nothing to fetch'}")
+        return {}
+
+    def _mirror(self, task: str) -> Answer:
+        verifies = task == "verify"
+        stores = [
+            store
+            for store in configured_stores(self.settings, self.source)
+            if verifies or task == f"mirror_{store.name}"
+        ]
+        if not stores:
+            raise HallmarkError("This worker lacks the mirror's settings. Give it the same .env.")
+        warehouse = open_warehouse(self.settings)
+        mirror_source(
+            self.settings, warehouse, self.source, stores, send=not verifies, verify=verifies
+        )
         return {}
 
     def _freshness(self) -> Answer:
