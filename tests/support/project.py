@@ -32,7 +32,13 @@ class Project:
         self._reset_folder(sources)
         with server.connect() as db:
             for database in (name, f"{name}_demo"):
-                db.execute(f'drop database if exists "{database}" with (force)')
+                # Not `with (force)`, which is refused while autovacuum is at work there.
+                db.execute(
+                    "select pg_terminate_backend(pid) from pg_stat_activity "
+                    "where datname = %s and usename = current_user",
+                    database,
+                )
+                db.execute(f'drop database if exists "{database}"')
         self.warehouse = server.sibling(name)
         with self.warehouse.connect() as db:
             install_bookkeeping(db)
