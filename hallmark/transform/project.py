@@ -11,7 +11,6 @@ from hallmark.settings import Settings
 from hallmark.warehouse.connection import Warehouse
 from ingestion.database import Database
 
-PARSE_CACHE = "partial_parse.msgpack"
 _PROJECT_FILES = ("dbt_project.yml", "packages.yml", "package-lock.yml", ".dbtignore")
 # With the depth at which a subfolder names a source.
 _FOLDERS = {

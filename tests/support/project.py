@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 from hallmark.settings import Settings
-from hallmark.transform.project import PARSE_CACHE
 from hallmark.warehouse.schema import install_bookkeeping
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
+PARSE_CACHE = "partial_parse.msgpack"
 BUILT_IN = {path.name for path in (CHECKOUT / "dbt/models/staging").iterdir()}
 OWN_SETTINGS = (
     *("HALLMARK_", "WAREHOUSE_", "METABASE_", "DBT_", "PG", *map(str.upper, BUILT_IN)),
