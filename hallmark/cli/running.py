@@ -81,11 +81,19 @@ def _run_each(app: App, names: tuple[str, ...], options: "RunOptions") -> int:
     from hallmark.pipeline.lease import Owner
     from hallmark.pipeline.run import run_source
 
-    sources = [app.settings.source(name) for name in dict.fromkeys(names or app.settings.sources)]
-    if not sources:
+    declared = app.settings.sources
+    for name in names:
+        if name not in declared:
+            app.settings.source(name)  # a misspelling, for which this lists the choices
+    if not declared:
         raise HallmarkError("The project has no source yet. `hallmark add NAME PATH` makes one.")
     warehouse, code = app.warehouse, 0
-    for source in sources:
+    for name in dict.fromkeys(names or declared):
+        try:
+            source = declared[name]
+        except HallmarkError as fault:
+            code = app.report(fault, f"{name}: ")
+            continue
         say(source.name)
         started = time.monotonic()
         try:
@@ -122,6 +130,10 @@ def rollback(app: App, source: str) -> None:
         f"{source}: rolled back ({undone} undone). It is held until its input or models change, "
         f"or `{app.settings.command} run {source} --force`."
     )
+    if "METABASE_URL" in app.settings.values:  # its filters' choices and columns are copies
+        from hallmark.dashboards.metabase import update_after_publication
+
+        update_after_publication(app.settings, app.warehouse, source)
     if configured_stores(app.settings, app.settings.source(source)):
         click.echo(f"Its mirrors follow with `{app.settings.command} mirror {source}`.")
 
