@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hallmark.cli.root import App, debug_option, hallmark
-from ingestion.progress import counted
+from ingestion.progress import counted, say
 
 REJECTS_SHOWN = 20
 
@@ -46,19 +46,24 @@ def rejects(app: App, source: str, limit: int | None, as_json: bool) -> None:
     """The rows that could not be read, with file, line and reason."""
     app.settings.source(source)
     with app.warehouse.connect() as db:
-        total = db.value("select count(*) from ops.current_rejects(%s)", source)
+        total = db.value("select ops.rejected_rows(%s)", source)
+        kept = db.value("select count(*) from ops.current_rejects(%s)", source)
         rows = db.rows(
             "select * from ops.current_rejects(%s) order by load_id desc, file, line limit %s",
             source,
             limit or (None if as_json else REJECTS_SHOWN),
         )
+    summary = f"{source}: {counted(total, 'rejected row')}"
+    summary += f", of which {kept:,} are kept." if kept < total else "."
     if as_json:
         print_json([row._asdict() for row in rows])
+        if kept < total:
+            say(summary)
         return
     for row in rows:
         click.echo(f"{row.file}, line {row.line}: {row.reason}\n    {_printable(row.raw_text)}")
-    more = f" Showing {len(rows)}; --limit shows more." if total > len(rows) else ""
-    click.echo(f"{source}: {counted(total, 'rejected row')}.{more}")
+    more = f" Showing {len(rows)}; --limit shows more." if kept > len(rows) else ""
+    click.echo(summary + more)
 
 
 def _printable(text: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 
 import psycopg2
 
+from hallmark.pipeline.housekeeping import tidy_if_due
 from hallmark.pipeline.lease import Owner, lease
 from hallmark.pipeline.steps import ALL_STEPS, RunOptions, Steps
 from hallmark.settings import Settings
@@ -37,6 +38,8 @@ def run_source(
         _recorded(db, source, owner, is_last) as run_id,
         closing(Steps(settings, warehouse, db, source, owner, options, steps)) as run,
     ):
+        if ALL_STEPS[0] in steps:
+            tidy_if_due(settings, db, source.name, run_id)
         for step in steps:
             started = time.monotonic()
             summary = getattr(run, step)()

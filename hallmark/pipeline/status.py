@@ -51,7 +51,7 @@ def read_status(db: Database, source: Source) -> Status:
             run.error as last_run_error,
             array(select name from ops.test_findings(given.source) where status <> 'warn')
                 as failed_tests,
-            (select count(*) from ops.current_rejects(given.source)) as rejected_rows
+            ops.rejected_rows(given.source) as rejected_rows
         from given
         cross join ops.live_publication(given.source) as live
         left join lateral (

@@ -1,5 +1,6 @@
 """The Postgres that Hallmark works in: the user's own, or else an embedded one."""
 
+from hallmark import data_folder
 from hallmark.settings import Settings
 from hallmark.warehouse import embedded
 from hallmark.warehouse.connection import Warehouse
@@ -9,6 +10,7 @@ from ingestion.errors import HallmarkError
 
 def open_warehouse(settings: Settings) -> Warehouse:
     """The warehouse, running and with its bookkeeping up to date."""
+    data_folder.mark(settings.data_root)
     warehouse = configured_warehouse(settings) or embedded.start(settings.data_root)
     if settings.demo:
         warehouse = warehouse.sibling(f"{warehouse.database}_demo")

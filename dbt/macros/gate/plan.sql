@@ -23,7 +23,7 @@
         {% for parent in parents if owners[parent] not in sources %}
             {% do sources.append(owners[parent]) %}
         {% endfor %}
-        {% if node.schema | lower in ('marts', 'bronze', 'ops') %}
+        {% if node.schema | lower in ('marts', 'bronze', 'ops', 'health') %}
             {% do refuse(node.original_file_path ~ ' is aimed at the schema ' ~ node.schema
                 ~ ', which dbt may not write to. Remove its `schema` setting: a model in'
                 ~ ' models/marts/<source>/ reaches marts once its tests have passed.') %}
@@ -113,7 +113,9 @@
 
 
 {% macro plan_statement(source_name, nodes, stamp) %}
-    {{ return(ops_call('register_plan', source_name, run_token(), stamp, models_hash(nodes), tojson(nodes))) }}
+    {% set warehouse_format = 1 %}
+    {{ return(ops_call('check_format', warehouse_format) ~ ';'
+        ~ ops_call('register_plan', source_name, run_token(), stamp, models_hash(nodes), tojson(nodes))) }}
 {% endmacro %}
 
 

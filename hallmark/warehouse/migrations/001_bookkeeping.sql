@@ -1,9 +1,16 @@
-create schema if not exists bronze;
-create schema if not exists marts;
-create schema if not exists ops;
+-- Every later format keeps these columns, so that any Hallmark can tell whether it is too old.
+create table ops.format (
+    version integer not null,
+    routines_hash text not null,
+    release text not null
+);
+insert into ops.format values (0, '', '');
 
-create table ops.format (version integer not null, routines_hash text not null);
-insert into ops.format values (0, '');
+-- The tables and views that Hallmark has made. pg_dump writes a regclass as a name, so the record
+-- survives a restore. That of a dropped one is written as its number, which may then be another
+-- table's: hence the name beside it, and no key.
+create table ops.own_relations (relation regclass not null, name text not null);
+create index on ops.own_relations (relation);
 
 -- Orders loads, builds and tests without trusting any wall clock.
 create sequence ops.ticks;

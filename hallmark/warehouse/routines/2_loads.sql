@@ -26,6 +26,7 @@ $$;
 create or replace function ops.start_table(
     _load_id bigint, _table text, _declaration text, _from_empty boolean
 ) returns void language sql as $$
+    select ops.claim(format('bronze.%I', _table)::regclass);
     insert into ops.bronze_tables
     select _table, source, _declaration, nextval('ops.ticks') from ops.loads where load_id = _load_id
     on conflict (bronze_table) do update set declaration = excluded.declaration, tick = excluded.tick;
@@ -68,17 +69,24 @@ returns void language sql as $$
     where load_id = _load_id;
 $$;
 
--- The rejects that still matter: those of the latest load, and those of the files now in bronze.
-create or replace function ops.current_rejects(_source text) returns setof ops.rejects
+-- The files that still matter: those of the latest load, and those now in bronze.
+create or replace function ops.current_files(_source text) returns setof ops.load_files
 language sql stable as $$
-    select rejects.*
-    from ops.rejects
-    join ops.loads using (load_id)
-    join ops.load_files using (load_id, bronze_table, file)
+    select load_files.*
+    from ops.load_files join ops.loads using (load_id)
     where source = _source and (
-        load_id = (ops.latest_load(_source)).load_id
+        load_id = (select (ops.latest_load(_source)).load_id)
         or (load_id, bronze_table, sha256) in (
             select load_id, bronze_table, sha256 from ops.bronze_files
         )
     )
 $$;
+
+create or replace function ops.current_rejects(_source text) returns setof ops.rejects
+language sql stable as $$
+    select rejects.* from ops.rejects join ops.current_files(_source) using (load_id, bronze_table, file)
+$$;
+
+-- All of them, although only so many are kept.
+create or replace function ops.rejected_rows(_source text) returns bigint
+language sql stable as $$ select coalesce(sum(rows_rejected), 0) from ops.current_files(_source) $$;

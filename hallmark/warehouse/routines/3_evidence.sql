@@ -38,14 +38,7 @@ begin
         array(select ancestor from lineage where lineage.node_id = given.node_id), mart
     from given;
     delete from ops.test_results where node_id not in (select node_id from ops.nodes);
-
-    -- dbt replaces whatever has a model's name.
-    select relation into stranger from ops.nodes
-    where source = _source and kind = 'model' and to_regclass(relation) is not null
-        and relation not in (select relation from ops.builds);
-    if found then
-        perform ops.refuse(format('%s was not made by Hallmark. Rename or drop it first.', stranger));
-    end if;
+    perform ops.check_replaceable(_source);
 end $$;
 
 -- Called inside the model's own transaction, so the record and the table cannot disagree.
@@ -62,6 +55,7 @@ begin
         select from ops.nodes join ops.builds using (relation)
         where nodes.node_id = any(node.ancestors) and models_hash is distinct from plan.models_hash
     );
+    perform ops.claim(to_regclass(node.relation));
     delete from ops.builds where relation = node.relation;
     insert into ops.builds values (
         node.relation, _node_id, plan.stamp,

@@ -3,8 +3,6 @@
 --
 -- A function in a view runs with the reader's rights, so these views call none of those in `ops`.
 
-create schema if not exists health;
-
 create or replace view health.runs as
 select run_id, source, started_at, finished_at, outcome,
     (select round(sum(seconds)::numeric, 2) from ops.steps where run_id = runs.run_id) as seconds
@@ -63,10 +61,18 @@ comment on view health.sources is 'One row per source that has run: what is live
 -- Lets a role read what is published, now and later.
 create or replace function ops.admit_reader(_role name) returns void
 language plpgsql as $$
+declare
+    published regclass;
 begin
     execute format('grant connect on database %I to %I', current_database(), _role);
     execute format('grant usage on schema marts, health to %I', _role);
-    execute format('grant select on all tables in schema marts, health to %I', _role);
+    for published in
+        select oid from pg_class
+        where relnamespace in ('marts'::regnamespace, 'health'::regnamespace)
+            and (ops.is_own(oid) or oid in (select ops.mart(name) from ops.marts))
+    loop
+        execute format('grant select on %s to %I', published, _role);
+    end loop;
     execute format(
         'alter default privileges in schema marts, health grant select on tables to %I', _role
     );

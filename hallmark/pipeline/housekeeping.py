@@ -1,0 +1,51 @@
+"""Keeps records, logs and dead rows bounded. A source's first run of each day does it."""
+
+import os
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from hallmark.settings import Settings
+from ingestion.database import Database
+
+HISTORY_DAYS = 90
+CHANGES_KEPT = 100  # as many as the health dashboard lists
+REJECTS_KEPT = 100_000
+LOG_BYTES = 10 << 20
+
+
+def tidy_if_due(settings: Settings, db: Database, source: str, run_id: int) -> None:
+    """It comes before the run's own work, so it finds only what autovacuum had time for."""
+    query = """select started_at < current_date from ops.runs
+               where source = %s and run_id < %s order by run_id desc limit 1"""
+    if not db.value(query, source, run_id):
+        return
+    # A server that is stopped after each run never gets round to it.
+    for (table,) in db.rows("select ops.overdue_for_vacuum()::text"):
+        # Giving pages back would take a lock that readers wait for.
+        db.execute(f"vacuum (skip_locked, truncate false) {table}")
+    limits = (HISTORY_DAYS, CHANGES_KEPT, REJECTS_KEPT)
+    db.execute("select ops.forget_history(%s, %s, %s, %s)", source, *limits)
+    rotate_log(settings.data_root / "warehouse" / "postgres.log")
+    _remove_dead_sockets()
+
+
+def rotate_log(log: Path) -> None:
+    """Move a long log's end to `<name>.1`. It is emptied in place, as its writer has it open."""
+    with suppress(FileNotFoundError, PermissionError):
+        if log.stat().st_size > LOG_BYTES:
+            with log.open("r+b") as file:
+                file.seek(-LOG_BYTES, os.SEEK_END)
+                log.with_name(f"{log.name}.1").write_bytes(file.read())
+                file.truncate(0)
+
+
+def _remove_dead_sockets() -> None:
+    """A dbt that is killed while it waits, for seconds, for a run's next task leaves one."""
+    for path in Path(tempfile.gettempdir()).glob("dbt-" + "[0-9a-f]" * 16):
+        with suppress(OSError):
+            status = path.lstat()
+            is_old = status.st_mtime < time.time() - 3600
+            if path.is_socket() and status.st_uid == os.geteuid() and is_old:
+                path.unlink()

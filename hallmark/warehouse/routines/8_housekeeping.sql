@@ -1,0 +1,70 @@
+-- What is forgotten, so that the records do not grow with every run.
+
+-- Whatever their age, the publications that something still reads.
+create or replace function ops.needed_publications(_source text, _changes integer)
+returns setof bigint language sql stable as $$
+    with own as (select * from ops.publications where source = _source)
+    select min(publication_id) from own  -- mirrors know the warehouse by its time
+    union select max(publication_id) from own
+    union select publication_id from own where is_held
+    union select (ops.live_publication(_source)).publication_id
+    union select max(publication_id) from own  -- what a rollback makes live
+        where rolled_back_at is null and publication_id < (select ops.last_change(_source))
+    union (
+        select distinct publication_id from own join ops.changes using (publication_id)
+        order by 1 desc limit _changes
+    )
+$$;
+
+create or replace function ops.forget_history(
+    _source text, _days integer, _changes integer, _rejects integer
+) returns void language plpgsql as $$
+declare
+    horizon timestamptz := now() - make_interval(days => _days);
+begin
+    delete from ops.publications
+    where source = _source and published_at < horizon and publication_id not in (
+        select id from ops.needed_publications(_source, _changes) as id where id is not null
+    );
+
+    -- The health dashboard shows the run behind the live data, which a rollback may change.
+    delete from ops.runs
+    where source = _source and started_at < horizon and run_id not in (
+        select max(run_id) from ops.runs join ops.publications using (source)
+        where source = _source and started_at <= published_at
+            and publication_id in (select ops.needed_publications(_source, 1))
+        group by publication_id
+    );
+
+    delete from ops.loads
+    where source = _source and started_at < horizon
+        and load_id <> (select (ops.latest_load(_source)).load_id)
+        and load_id not in (select load_id from ops.publications)
+        and load_id not in (select load_id from ops.bronze_files);
+
+    delete from ops.rejects using ops.loads
+    where loads.load_id = rejects.load_id and source = _source
+        and (rejects.load_id, bronze_table, file) not in (
+            select load_id, bronze_table, file from ops.current_files(_source)
+        );
+    delete from ops.rejects where ctid = any(array(
+        select rejects.ctid from ops.rejects join ops.loads using (load_id)
+        where source = _source order by load_id desc, file, line offset _rejects
+    ));
+
+    delete from ops.own_relations where ctid = any(array(
+        select ctid from ops.own_relations
+        where not exists (select from pg_class where oid = relation) for update skip locked
+    ));
+end $$;
+
+-- The tables that are past the point at which autovacuum would have cleaned them.
+create or replace function ops.overdue_for_vacuum() returns setof regclass
+language sql stable as $$
+    select oid::regclass from pg_class
+    where relkind = 'r' and not relisshared
+        and pg_stat_get_dead_tuples(oid) > 100 + 0.25 * reltuples
+        and (ops.is_own(oid) or relnamespace = 'pg_catalog'::regnamespace and (
+            select pg_has_role(datdba, 'usage') from pg_database where datname = current_database()
+        ))
+$$;
