@@ -116,14 +116,14 @@ def elt_dag(source: Source, settings: Settings) -> DAG:
     return dag
 
 
-def broken_project_dag() -> DAG:
-    """Stands in while no source can be read. Otherwise the runs would stop with no alert."""
+def stand_in_dag(dag_id: str, source: str) -> DAG:
+    """For a source or project that cannot be read. Otherwise its runs would stop with no alert."""
     with DAG(
-        "hallmark_project",
-        description="The project cannot be read. This DAG's log says why.",
+        dag_id,
+        description=f"The declaration of {source} cannot be read. This DAG's log says why.",
         schedule=CronTriggerTimetable("@daily", timezone="UTC", run_immediately=True),
         is_paused_upon_creation=False,
-        default_args=TASK_DEFAULTS | {"source": "project"},
+        default_args=TASK_DEFAULTS | {"source": source},
         on_failure_callback=alert_on_failure,
         tags={"hallmark"},
     ) as dag:
@@ -134,9 +134,14 @@ def broken_project_dag() -> DAG:
 try:
     with chdir(PROJECT):
         settings = Settings.load()
-    sources = settings.sources
+    names = list(settings.sources)
 except HallmarkError:
-    broken_project_dag()
+    stand_in_dag("hallmark_project", "project")
 else:
-    for declared in sources.values():
-        elt_dag(declared, settings)
+    for name in names:
+        try:
+            declared = settings.source(name)
+        except HallmarkError:
+            stand_in_dag(f"{name}_unreadable", name)
+        else:
+            elt_dag(declared, settings)

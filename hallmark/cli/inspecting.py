@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from hallmark.cli.root import App, debug_option, hallmark
+from ingestion.errors import HallmarkError
 from ingestion.progress import counted, say
 
 REJECTS_SHOWN = 20
@@ -23,17 +24,23 @@ def print_json(value: Any) -> None:
 @json_option
 @debug_option
 @click.pass_obj
-def status(app: App, sources: tuple[str, ...], as_json: bool) -> None:
+def status(app: App, sources: tuple[str, ...], as_json: bool) -> int:
     """What is live, and how fresh it is."""
     from hallmark.pipeline.status import describe, read_status
 
-    chosen = [app.settings.source(name) for name in sources or app.settings.sources]
+    chosen, code = [], 0
+    for name in sources or app.settings.sources:
+        try:
+            chosen.append(app.settings.source(name))
+        except HallmarkError as error:  # it must not hide the other sources
+            code = app.report(error)
     with app.warehouse.connect() as db:
         statuses = [read_status(db, source) for source in chosen]
     if as_json:
         print_json(statuses)
     else:
         click.echo("\n".join(describe(status, app.settings.command) for status in statuses))
+    return code
 
 
 @hallmark.command()

@@ -48,4 +48,4 @@ def test_a_setting_overrides_the_filter_and_is_checked(tmp_path):
     keep = sources(tmp_path, DECLARATION, IDS="70-79, 5")["shop"].tables[0].keep
     assert [keep.admits(value) for value in ("1", "5.0", "79", None)] == [False, True, True, False]
     with pytest.raises(HallmarkError, match="IDS is 'cargo'"):
-        sources(tmp_path, DECLARATION, IDS="cargo")
+        sources(tmp_path, DECLARATION, IDS="cargo")["shop"]

@@ -54,11 +54,12 @@ def test_each_declared_source_gets_its_dag(tmp_path, programs):
 
 
 def test_a_project_that_cannot_be_read_gets_a_dag_that_says_why(checkout):
-    weather.declare(checkout.root / "dbt", "weather", "pawsed: true")
+    declaration = weather.DECLARATION.format(name="weather", settings="pawsed: true")
+    (checkout.root / "dbt/models/_sources.yml").write_text(declaration)  # in no source's folder
 
     assert describe(checkout)["dags"].keys() == {"hallmark_project"}
     error = checkout.run(BIN / "hallmark", "task", "read_sources", "project", "--run=1", ok=False)
-    assert "weather/_sources.yml" in error
+    assert "models/_sources.yml" in error
     assert "pawsed" in error
 
 
