@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import yaml
 from dotenv import dotenv_values
 
-from ingestion.declaration import Source, read_sources
+from hallmark import data_folder
+from ingestion.declaration import Source, Sources, read_sources
 from ingestion.encoding import detect_encoding
 from ingestion.errors import FileError, HallmarkError
 
@@ -18,6 +20,16 @@ _PACKAGE = Path(__file__).resolve().parent
 _IS_CHECKOUT = not (_PACKAGE / "template").is_dir()
 # The project files that come with Hallmark. A wheel carries them inside the package.
 TEMPLATE = _PACKAGE.parent if _IS_CHECKOUT else _PACKAGE / "template"
+# A source owns its part of each of these folders, and a run builds from nothing else.
+_DBT_FOLDERS = {
+    "model-paths": ["models"],
+    "seed-paths": ["seeds"],
+    "test-paths": ["tests"],
+    "macro-paths": ["macros"],
+    "snapshot-paths": ["snapshots"],
+    "packages-install-path": "dbt_packages",
+    "docs-paths": None,
+}
 
 
 @dataclass(frozen=True)
@@ -56,11 +68,10 @@ class Settings:
     def dbt_folder(self) -> Path:
         return self.project / "dbt"
 
-    @property
+    @cached_property
     def data_root(self) -> Path:
-        return (
-            self.project / Path(self.values.get("HALLMARK_DATA", "data")).expanduser()
-        ).resolve()
+        folder = Path(self.values.get("HALLMARK_DATA", "data")).expanduser()
+        return data_folder.checked((self.project / folder).resolve())
 
     @property
     def data(self) -> Path:
@@ -89,13 +100,13 @@ class Settings:
         return self.data / "raw" / source.name
 
     @cached_property
-    def declared_sources(self) -> dict[str, Source]:
+    def declared_sources(self) -> Sources:
+        _check_dbt_folders(self.dbt_folder / "dbt_project.yml")
         return read_sources(self.dbt_folder, self.values)
 
     @property
-    def sources(self) -> dict[str, Source]:
-        """The demo has only those with sample data."""
-        return {name: s for name, s in self.declared_sources.items() if s.sampler or not self.demo}
+    def sources(self) -> Sources:
+        return self.declared_sources.with_samples() if self.demo else self.declared_sources
 
     def source(self, name: str) -> Source:
         if name not in self.sources:
@@ -107,6 +118,20 @@ class Settings:
 def _find_project() -> Path:
     folders = (Path.cwd(), *Path.cwd().parents)
     return next((folder for folder in folders if (folder / "dbt/macros/gate").is_dir()), TEMPLATE)
+
+
+def _check_dbt_folders(path: Path) -> None:
+    """Models and tests in another folder would be passed over without a word."""
+    try:
+        project = dict(yaml.load(path.read_bytes(), yaml.CSafeLoader)) if path.exists() else {}
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise HallmarkError(f"{path}: {' '.join(str(error).split())}. Correct it.") from error
+    for setting, default in _DBT_FOLDERS.items():
+        if project.get(setting, default) != default:
+            raise HallmarkError(
+                f"{path} sets `{setting}`, and Hallmark builds only from dbt's default folders. "
+                "Remove that setting, and move the files there. See docs/sources.md."
+            )
 
 
 def _read_dotenv(path: Path) -> dict[str, str | None]:

@@ -3,7 +3,7 @@
 import codecs
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -27,6 +27,8 @@ DataType = Annotated[
 ]
 DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal[".", ","]
+
+_SEE_FORMAT = "See docs/sources.md for the format."
 
 
 class _Declared(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -162,6 +164,7 @@ class Source(_Declared, kw_only=True):
     name: SourceName
     tables: Annotated[list[Table], msgspec.Meta(min_length=1)]
     path: str | None = None
+    ignore: list[str] = []
     extractor: str | None = None
     parts: str | None = None
     expiry: str | None = None
@@ -177,16 +180,45 @@ class Source(_Declared, kw_only=True):
                 raise ValueError(f"{table.name} needs `identifier: {self.name}_{table.name}`")
 
 
-def read_sources(dbt_folder: Path, settings: Mapping[str, str] = {}) -> dict[str, Source]:
-    """Every source that is declared under `models/`, by name. One may span several files."""
+class Sources(Mapping[str, Source]):
+    """By name. One with a faulty declaration is listed too, and raises when it is looked up."""
+
+    def __init__(self, found: Mapping[str, Source | HallmarkError]) -> None:
+        self._found = dict(sorted(found.items()))
+
+    def __getitem__(self, name: str) -> Source:
+        if isinstance(source := self._found[name], HallmarkError):
+            raise source
+        return source
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def with_samples(self) -> "Sources":
+        """Those that have sample data, or may have."""
+        found = self._found.items()
+        return Sources({n: s for n, s in found if isinstance(s, HallmarkError) or s.sampler})
+
+
+def read_sources(dbt_folder: Path, settings: Mapping[str, str] = {}) -> Sources:
+    """Every source that is declared under `models/`. One may span several files.
+
+    A fault in a source's folder is that source's alone. One outside them is everybody's.
+    """
+    models = dbt_folder / "models"
     declared: dict[str, dict[str, Any]] = {}
-    sources = {}
-    for path in sorted((dbt_folder / "models").rglob("*.y*ml")):
-        text = path.read_text(encoding="utf-8-sig")
-        if "\nsources:" not in f"\n{text}":
-            continue
+    sources: dict[str, Source] = {}
+    faults: dict[str, HallmarkError] = {}
+    for path in sorted(models.rglob("[!.]*.y*ml")):
+        _, *folders = path.parent.relative_to(models).parts or [""]
         try:
-            for entry in yaml.load(text, yaml.CSafeLoader)["sources"]:
+            for entry in _entries(path):
                 name = entry.get("name")
                 if entry.get("schema") != "bronze":
                     raise ValueError(f"source {name} needs `schema: bronze`")
@@ -194,13 +226,35 @@ def read_sources(dbt_folder: Path, settings: Mapping[str, str] = {}) -> dict[str
                 tables = [*earlier["tables"], *_tables(entry)]
                 declared[name] = earlier | _flatten(entry, "name") | {"tables": tables}
                 sources[name] = msgspec.convert(declared[name], Source)
-        except (yaml.YAMLError, ValueError, TypeError, AttributeError) as error:
+        except (OSError, yaml.YAMLError, ValueError, TypeError, AttributeError) as error:
             cause = " ".join(str(error).split())
-            raise HallmarkError(f"{path}: {cause}. See docs/sources.md for the format.") from error
-    for source in sources.values():
-        for table in source.tables:
-            _apply_keep_setting(table, settings)
-    return dict(sorted(sources.items()))
+            fault = HallmarkError(f"{path}: {cause}. {_SEE_FORMAT}")
+            if not folders:
+                raise fault from error
+            faults.setdefault(folders[0], fault)
+    for folder in models.glob("staging/[!.]*/"):
+        if folder.name not in sources.keys() | faults and _holds_dbt_files(folder):
+            faults[folder.name] = HallmarkError(
+                f"{folder} has no sources file that declares {folder.name}. {_SEE_FORMAT}"
+            )
+    for name, source in sources.items():
+        try:
+            for table in source.tables:
+                _apply_keep_setting(table, settings)
+        except HallmarkError as fault:
+            faults.setdefault(name, fault)
+    return Sources({**sources, **faults})
+
+
+def _entries(path: Path) -> Any:
+    text = path.read_text(encoding="utf-8-sig")
+    if "\nsources:" not in f"\n{text}":
+        return []  # parsing every model's YAML would slow each command down
+    return yaml.load(text, yaml.CSafeLoader).get("sources")
+
+
+def _holds_dbt_files(folder: Path) -> bool:
+    return any(path.suffix in (".sql", ".yml", ".yaml") for path in folder.rglob("[!.]*"))
 
 
 def _apply_keep_setting(table: Table, settings: Mapping[str, str]) -> None:
