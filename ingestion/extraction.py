@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ingestion.declaration import Source
 from ingestion.errors import HallmarkError
+from ingestion.unread import refuse_unread_files
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ def extract(job: Extraction) -> str | None:
         summaries += fetch_declared(job)
     if job.source.extractor:
         summaries.append(pkgutil.resolve_name(job.source.extractor)(job))
+    if job.source.path:
+        refuse_unread_files(job.source, job.folder)
     return "; ".join(filter(None, summaries)) or None
 
 

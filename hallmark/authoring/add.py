@@ -3,6 +3,7 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -16,6 +17,7 @@ from ingestion.extraction import Extraction, extract
 from ingestion.profiling.grouping import Group, group_files, literal
 from ingestion.profiling.proposal import Choices, Proposal, propose
 from ingestion.progress import counted, track
+from ingestion.unread import unread_files
 
 # Folders of the dbt project that a source's own folders must not be mistaken for.
 RESERVED_NAMES = {"staging", "intermediate", "marts", "generic", "fixtures", "hallmark", "health"}
@@ -26,18 +28,20 @@ def add_source(
 ) -> tuple[list[Proposal], list[str]]:
     """Returns what was chosen, and the files that were written."""
     _check_name(settings, name)
+    meta: dict[str, Any]
     if location.lower().startswith(("http://", "https://")):
-        path, proposals = None, _from_address(settings, name, location, choices, secret)
+        meta, proposals = {}, _from_address(settings, name, location, choices, secret)
     else:
         place = Path(location).expanduser().absolute()
         if not place.exists():
             raise HallmarkError(f"{location} does not exist. Give a file, a folder or an address.")
-        path, proposals = (
-            _declared_path(settings, place),
-            _profile(name, group_files(place), choices),
-        )
+        path = _declared_path(settings, place)
+        proposals = _profile(name, group_files(place), choices)
+        unread = unread_files(Source(name=name, tables=[p.table for p in proposals]), place)
+        proposals[-1].warnings += [f"No table reads {file}: see `ignore`." for file in unread]
+        meta = {"path": path, "ignore": list(map(literal, unread))}
 
-    files = dbt_files(name, path, proposals)
+    files = dbt_files(name, meta, proposals)
     files[f"dashboards/{name}.yml"] = starter_dashboard(name, proposals)
     _check_models_are_new(settings, files)
     write_new(settings.project, files)
@@ -54,11 +58,13 @@ def describe(proposal: Proposal) -> str:
             f"  {column.name:<{width}}  {column.data_type:<11}  {', '.join(filter(None, notes))}"
         )
     if not table.key:
-        lines.append("  No key was found, so every row is kept. --key names one.")
+        lines.append("  It has no key, so every row is kept. --key names one.")
     elif table.mode == "by_file" or table.newest_by:
-        lines.append(f"  The newest row per key wins, by {table.newest_by or 'file name'}.")
+        newest = table.newest_by or "file name"
+        lines.append(f"  The newest row per key wins, by {newest}. `--key none` keeps every row.")
     if table.mode == "by_file":
-        lines.append(f"  Each run loads the new and changed files that match {table.files[0]}.")
+        patterns = " or ".join(table.files)
+        lines.append(f"  Each run loads the new and changed files that match {patterns}.")
     if table.api:
         paging = table.api.paging
         lines.append(f"  Records: {table.api.records or 'the top level'}. Paging: {paging.style}.")

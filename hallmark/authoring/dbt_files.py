@@ -32,10 +32,10 @@ def as_yaml(content: dict[str, Any]) -> bytes:
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, width=100).encode()
 
 
-def dbt_files(source: str, path: str | None, proposals: list[Proposal]) -> dict[str, bytes]:
+def dbt_files(source: str, settings: dict[str, Any], proposals: list[Proposal]) -> dict[str, bytes]:
     declaration = {"name": source, "schema": "bronze"}
     staging, marts = f"dbt/models/staging/{source}", f"dbt/models/marts/{source}"
-    entry = declaration | _meta({"path": path}) | {"tables": list(map(_declared_table, proposals))}
+    entry = declaration | _meta(settings) | {"tables": list(map(_declared_table, proposals))}
     files = {f"{staging}/_{source}__sources.yml": as_yaml({"sources": [entry]})}
     for proposal in proposals:
         table = proposal.table
@@ -64,7 +64,20 @@ def _declared_table(proposal: Proposal) -> dict[str, Any]:
         for column in meta.pop("columns")
     ]
     names = {"name": meta.pop("name"), "identifier": meta.pop("identifier")}
-    return names | _meta(meta) | {"columns": columns}
+    return names | _meta(meta) | _guessed_key_test(proposal) | {"columns": columns}
+
+
+def _guessed_key_test(proposal: Proposal) -> dict[str, Any]:
+    """Were the guess wrong, keeping the newest row per key would drop rows without a word."""
+    table = proposal.table
+    if not (proposal.key_is_a_guess and _keeps_newest(table)):
+        return {}
+    test = {
+        "name": f"{table.identifier}_key_does_not_repeat_in_a_file",
+        "description": "The key was guessed. If it repeats, correct it or remove this test.",
+        "arguments": {"columns": ["_file", *map(quoted, table.key)]},
+    }
+    return {"data_tests": [{"unique_key": test}]}
 
 
 def _select(columns: list[str], relation: str) -> str:

@@ -30,7 +30,7 @@ def init(folder: Path, built_in: tuple[str, ...]) -> None:
 @hallmark.command()
 @click.argument("name")
 @click.argument("location", metavar="PATH_OR_URL")
-@click.option("--key", metavar="A,B", default="", help="The columns that name a row.")
+@click.option("--key", metavar="A,B", default="", help="The columns that name a row, or none.")
 @click.option(
     "--newest-by", metavar="COLUMN", help="Of rows with one key, the highest in this wins."
 )

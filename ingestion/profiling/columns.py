@@ -16,6 +16,7 @@ LONGEST_QUANTITY = 15  # in digits; a spreadsheet or a chart would round a longe
 _MEASURE = re.compile(r"price|amount|cost|total|revenue|rate|fee|tax|salary|balance|preco|valor")
 _UNIT = re.compile(r"^[-( ]*([A-Z]{0,2}\$|[€£¥₹])|\d\s?([€£$])\W*$")
 _POSTCODE = re.compile(r"(^|_)(zip|zipcode|postcode|postal|cep|plz)(_|$)")
+_DOTTED_CODE = re.compile(r"(^|_)(version|code|sku)$")
 
 
 @dataclass
@@ -91,6 +92,8 @@ class ColumnProfile:
 
     def declared_as(self, reading: Reading | None) -> tuple[str, int | None, str | None]:
         """Its type, its `digits`, and the reason where the choice may surprise."""
+        if not self.filled:
+            return "text", None, "always empty"
         if reading is None:
             return (
                 "text",
@@ -102,6 +105,8 @@ class ColumnProfile:
         if reading.data_type == "timestamp":
             kind = "timestamp" if reading.has_fraction else "date"
             return "timestamptz" if reading.has_offset else kind, None, None
+        if reading.has_fraction and _DOTTED_CODE.search(self.name):
+            return "text", None, "codes, in which 1.10 is not 1.1"
         if reading.has_fraction and not reading.is_code:
             return "numeric", None, None
         is_plain = not (reading.has_fraction or reading.placeholders) and reading.most_digits <= 10

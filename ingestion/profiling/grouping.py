@@ -4,7 +4,7 @@ import calendar
 import glob
 import re
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ingestion.errors import HallmarkError
 from ingestion.files import InputFile, list_files
@@ -19,7 +19,7 @@ _DATE_WORDS = {word.lower() for words in _CALENDAR for word in words} | {"t", "z
 class Group:
     name: str  # in the file's own words
     files: list[InputFile]
-    pattern: str
+    patterns: list[str]
     is_series: bool  # more files like these are expected
 
 
@@ -39,30 +39,43 @@ def group_files(location: Path) -> list[Group]:
     if location.is_file():
         return [_single(file) for file in files]
 
-    alike: dict[tuple[int, str, str], list[InputFile]] = {}
+    alike: dict[tuple[int, str], list[InputFile]] = {}
     for file in files:
         name = file.plain_name
         words = re.findall(r"[^\W\d_]+", str(name.with_suffix("")))
         subject = "_".join(word for word in words if word not in _DATE_WORDS)
-        alike.setdefault((len(name.parts), subject, name.suffix), []).append(file)
+        alike.setdefault((len(name.parts), subject), []).append(file)
     groups = []
-    for (depth, subject, ending), members in alike.items():
+    for (depth, subject), members in alike.items():
+        _refuse_two_formats(members)
+        endings = sorted({file.plain_name.suffix for file in members})
+        stems = {_series_pattern(file) for file in members}
         if len(alike) == 1:  # the folder is one table, whatever later files are called
-            groups.append(
-                Group(subject or location.name, members, "*/" * (depth - 1) + f"*{ending}", True)
-            )
-        elif len(patterns := {_series_pattern(file) for file in members}) == 1 and "*" in min(
-            patterns
-        ):
-            groups.append(Group(subject or location.name, members, min(patterns), True))
+            stems = {"*/" * (depth - 1) + "*"}
+        if len(stems) == 1 and "*" in min(stems):
+            patterns = [min(stems) + ending for ending in endings]
+            groups.append(Group(subject or location.name, members, patterns, is_series=True))
         else:
             groups += map(_single, members)
     return groups
 
 
+def _refuse_two_formats(files: list[InputFile]) -> None:
+    """An export that was saved twice would be counted twice."""
+    seen: dict[PurePosixPath, InputFile] = {}
+    for file in files:
+        first = seen.setdefault(file.plain_name.with_suffix(""), file)
+        if first.plain_name != file.plain_name:
+            raise HallmarkError(
+                f"{first.name} and {file.name} look like one export in two formats. "
+                "Move one of them away, or rename it if it is another table."
+            )
+
+
 def _single(file: InputFile) -> Group:
-    return Group(file.plain_name.stem, [file], literal(str(file.plain_name)), is_series=False)
+    return Group(file.plain_name.stem, [file], [literal(str(file.plain_name))], is_series=False)
 
 
 def _series_pattern(file: InputFile) -> str:
-    return "[0-9]*".join(map(literal, re.split(r"\d(?:[\d_ .:t-]*\d)?", str(file.plain_name))))
+    stem = str(file.plain_name.with_suffix(""))
+    return "[0-9]*".join(map(literal, re.split(r"\d(?:[\d_ .:t-]*\d)?", stem)))

@@ -9,12 +9,15 @@ from ingestion.profiling.survey import Survey
 from ingestion.reader.names import match_key
 
 _UPDATE_TIME = re.compile(r"updated|modified|changed|last_?update")
+_PLACE_IN_FILE = re.compile(r"((line|row|seq|s|sr|sl)_?)?(no|nr|num|number)|(line|row)_?id")
 
 
 def choose_key(
     table: Table, survey: Survey, names: dict[str, str], key: tuple[str, ...], newest_by: str | None
 ) -> None:
     """`names` gives the declared name for each of the survey's columns."""
+    if key == ("none",) and not newest_by:
+        return
     table.key = [_named(table, name) for name in key]
     if newest_by:
         table.newest_by = _named(table, newest_by)
@@ -26,6 +29,10 @@ def choose_key(
         raise HallmarkError(f"{table.name} has no clear key for --newest-by. Name one with --key.")
     if not table.key:
         table.newest_by = None
+
+
+def is_own_id(table: Table) -> bool:
+    return len(table.key) == 1 and match_key(table.key[0]) in own_ids(table.name)
 
 
 def _named(table: Table, given: str) -> str:
@@ -51,6 +58,8 @@ def _likely_key(table: Table, survey: Survey, names: dict[str, str]) -> list[str
     found = next((key for key in survey.keys.unique() if usable.keys() >= set(key)), ())
     key = [usable[seen] for seen in found]
     if key and key != own and table.mode == "by_file":
+        if all(map(_PLACE_IN_FILE.fullmatch, key)):
+            return []  # the next file starts again at 1, and would replace this one's rows
         # Daily snapshots repeat their ids on purpose, and every day's rows have to stay.
         days = [n for seen, n in usable.items() if types[n] == "date" and survey.constants[seen]]
         key += [day for day in days if day not in (*key, table.newest_by)][:1]

@@ -33,8 +33,9 @@ def own_ids(table: str) -> set[str]:
 class KeySearch:
     """A chance collision can only lose a key, never propose a false one."""
 
-    def __init__(self, names: list[str], table: str, scratch: Path) -> None:
-        ids = [name for name in names if looks_like_id(name)]
+    def __init__(self, headings: dict[str, str], table: str, scratch: Path) -> None:
+        names = list(headings)
+        ids = [name for name in names if looks_like_id(name) or headings[name].endswith("#")]
         # A later id mostly points to another table, and would be unique only by chance.
         alone = [name for name in ids if match_key(name) in own_ids(table)][:1] or ids[:1]
         positions = [name for name in names if _POSITION.search(name) and name not in ids][:2]
@@ -46,11 +47,13 @@ class KeySearch:
 
     def see(self, file_number: int, columns: dict[str, pa.ChunkedArray]) -> None:
         hashes: dict[str, np.ndarray] = {}
+        # The bare number would cancel out: id 2 of one file would meet id 1 of the next.
+        seed = np.random.SeedSequence(file_number).generate_state(1, np.uint64)[0]
         for key, folder in list(self._folders.items()):
             if any(name not in columns or columns[name].null_count for name in key):
                 del self._folders[key]
                 continue
-            combined = np.full(len(columns[key[0]]), file_number, np.uint64)
+            combined = np.full(len(columns[key[0]]), seed, np.uint64)
             for name in key:
                 if name not in hashes:
                     hashes[name] = _hashes(columns[name].combine_chunks())

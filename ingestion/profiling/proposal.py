@@ -3,7 +3,6 @@
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from ingestion.errors import FileError, HallmarkError
 from ingestion.files import Reading as FileReading
 from ingestion.profiling.columns import ColumnProfile, Reading
 from ingestion.profiling.grouping import Group
-from ingestion.profiling.key_choice import choose_key
+from ingestion.profiling.key_choice import choose_key, is_own_id
 from ingestion.profiling.survey import Survey
 from ingestion.progress import Advance, counted
 from ingestion.reader import FORMATS
@@ -24,7 +23,8 @@ from ingestion.reader.json_stream import JsonStream
 from ingestion.reader.names import POSTGRES_OWN_COLUMNS, exact_key, match_key
 from ingestion.reader.text import utf8_blocks
 
-_UPDATE_TIME = re.compile(r"updated|modified|changed|last_?update")
+# Symbols that carry a heading's meaning.
+_SPELT_OUT = [("#", " number "), ("%", " pct "), ("£", " gbp "), ("€", " eur ")]
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,15 @@ class Proposal:
     headings: dict[str, str] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)  # by column
     warnings: list[str] = field(default_factory=list)
+    key_is_a_guess: bool = False  # it only happens not to repeat in the files so far
 
 
 def propose(source: str, groups: list[Group], choices: Choices, advance: Advance) -> list[Proposal]:
     proposals: list[Proposal] = []
     for group in groups:
-        for words, blank in _blank_tables(group, choices):
+        blanks, left_out = _blank_tables(group, choices)
+        faults = []
+        for words, blank in blanks.items():
             # Room is left for `stg_<source>__` in a name of 63 bytes.
             taken = {proposal.table.name for proposal in proposals}
             blank.name = _free_name(
@@ -61,32 +64,48 @@ def propose(source: str, groups: list[Group], choices: Choices, advance: Advance
             blank.identifier = f"{source}_{blank.name}"
             with tempfile.TemporaryDirectory() as scratch:
                 survey = Survey(blank, Path(scratch))
-                survey.read(group.files, advance)
-                proposals.append(_declare(blank, group, survey, choices))
+                try:
+                    survey.read(group.files, advance)
+                except HallmarkError as fault:
+                    # A workbook often has a summary or a chart's figures beside its tables.
+                    faults.append(fault)
+                    left_out.append(f"{blank.sheet} ({str(fault).rstrip('.')})")
+                else:
+                    proposals.append(_declare(blank, group, survey, choices))
+        if len(faults) == len(blanks):
+            raise faults[0]
+        proposals[-1].warnings += [f"No table reads the sheet {sheet}." for sheet in left_out]
     return proposals
 
 
-def _blank_tables(group: Group, choices: Choices) -> Iterator[tuple[str, Table]]:
-    """A table with no columns for the group, or for each sheet of its workbooks."""
-    first = group.files[0]
-    blank = Table(name="", identifier="", columns=[], files=[group.pattern])
+def _blank_tables(group: Group, choices: Choices) -> tuple[dict[str, Table], list[str]]:
+    """A table with no columns for the group or for each of its sheets, and the sheets left out."""
+    blank = Table(name="", identifier="", columns=[], files=group.patterns)
     blank.encoding, blank.records = choices.encoding, choices.records
     blank.mode = "by_file" if group.is_series else "replace"
+    workbooks = [file for file in group.files if FORMATS.get(file.plain_name.suffix) == "excel"]
+    first = (workbooks or group.files)[0]
     try:
         if first.plain_name.suffix == ".json" and not blank.records:
             with FileReading(first).open() as stream:
                 blank.records = JsonStream(utf8_blocks(stream, blank.encoding)).likely_path()
-        if FORMATS.get(first.plain_name.suffix) != "excel":
-            yield group.name, blank
-            return
+        if not workbooks:
+            return {group.name: blank}, []
         from ingestion.reader.excel import sheet_names
 
-        sheets = sheet_names(FileReading(first))
+        sheets, others = sheet_names(FileReading(first))
     except FileError as error:
         raise HallmarkError(f"{first.name}: {error}") from error
-    for sheet in sheets:
-        words = f"{group.name}_{sheet}" if len(sheets) > 1 else group.name
-        yield words, msgspec.structs.replace(blank, sheet=sheet, columns=[])
+    left_out = [f"{sheet} (it is hidden, or has under two columns or rows)" for sheet in others]
+    if len(workbooks) < len(group.files):  # the other files hold one table
+        left_out += [f"{sheet} (the series has other formats too)" for sheet in sheets[1:]]
+        sheets = sheets[:1]
+    return {
+        f"{group.name}_{sheet}" if len(sheets) > 1 else group.name: msgspec.structs.replace(
+            blank, sheet=sheet, columns=[]
+        )
+        for sheet in sheets
+    }, left_out
 
 
 def _free_name(name: str, taken: set[str]) -> str:
@@ -100,7 +119,8 @@ def _declare(table: Table, group: Group, survey: Survey, choices: Choices) -> Pr
     proposal = Proposal(table, origin, survey.rows)
     if survey.first_reject:
         proposal.warnings.append(
-            f"{counted(survey.rejects, 'row')} will be rejected: {survey.first_reject}"
+            f"{counted(survey.rejects, 'row')} will be rejected: {survey.first_reject}. "
+            "That stops the run, until the file is corrected or the table declares a `tolerance`."
         )
     # In JSON, a null where others have an object is not a column of its own.
     profiles = [
@@ -142,13 +162,14 @@ def _declare(table: Table, group: Group, survey: Survey, choices: Choices) -> Pr
                 f"{reading.placeholder!r}. If that means empty, declare it under `null_values`."
             )
     choose_key(table, survey, names, choices.key, choices.newest_by)
+    proposal.key_is_a_guess = bool(table.key) and not (choices.key or is_own_id(table))
     return proposal
 
 
 def _sql_name(profile: ColumnProfile) -> str:
     """`orderId` becomes `order_id`, and any alphabet becomes ASCII."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", profile.heading)
-    name = slugify(words, separator="_", entities=False) or profile.name
+    name = slugify(words, separator="_", entities=False, replacements=_SPELT_OUT) or profile.name
     if name in POSTGRES_OWN_COLUMNS or not name[0].isalpha():
         name = f"column_{name}"
     return name[:58].rstrip("_")

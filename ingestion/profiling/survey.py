@@ -38,8 +38,9 @@ class Survey:
                 except FileError as error:
                     raise HallmarkError(f"{file.name}: {error}") from error
         if not self.rows:
-            cause = self.first_reject or f"{files[0].name} has no rows"
-            raise HallmarkError(f"{cause}. Add a file that has some.")
+            if self.first_reject:
+                raise HallmarkError(f"{self.first_reject}. No row can be read: correct the file.")
+            raise HallmarkError(f"{files[0].name} has no rows. Add a file that has some.")
 
     def _see(self, file_number: int, file: str, records: Records, pool: Executor) -> None:
         if records.rejects and not self.rejects:
@@ -51,7 +52,9 @@ class Survey:
             return
         self.rows += fields.num_rows
         texts = {name: records.as_text(fields[name]) for name in fields.column_names}
-        self.keys = self.keys or KeySearch(list(texts), self.table.name, self.scratch)
+        self.keys = self.keys or KeySearch(
+            {name: records.headings[name] for name in texts}, self.table.name, self.scratch
+        )
         jobs = [pool.submit(self.keys.see, file_number, texts)]
         for name, values in texts.items():
             if name not in self.columns:

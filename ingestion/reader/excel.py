@@ -35,10 +35,11 @@ def read(reading: Reading, table: Table) -> Iterator[Piece]:
     reading.advance(reading.file.size)
 
 
-def sheet_names(reading: Reading) -> list[str]:
-    """Those that are visible and hold more than a line or two of notes."""
+def sheet_names(reading: Reading) -> tuple[list[str], list[str]]:
+    """Those that are visible and hold a table, and the others that hold anything."""
     with _sheets(reading) as sheets:
-        return [name for name, sheet in sheets.items() if _holds_a_table(sheet)] or [*sheets][:1]
+        tables = [name for name, sheet in sheets.items() if _holds_a_table(sheet)] or [*sheets][:1]
+        return tables, [n for n, sheet in sheets.items() if n not in tables and any(_widths(sheet))]
 
 
 @contextmanager
@@ -61,9 +62,12 @@ def _sheets(reading: Reading) -> Iterator[dict[str, Any]]:
 
 
 def _holds_a_table(sheet: Any) -> bool:
+    return sheet.sheet_state == "visible" and sum(width > 1 for width in _widths(sheet)) > 1
+
+
+def _widths(sheet: Any) -> list[int]:
     rows = sheet.iter_rows(max_row=200, values_only=True)
-    widths = [sum(value is not None for value in row) for row in rows]
-    return sheet.sheet_state == "visible" and sum(width > 1 for width in widths) > 1
+    return [sum(value is not None for value in row) for row in rows]
 
 
 def _csv_blocks(sheet: Any, inner_lines: list[int]) -> Iterator[bytes]:

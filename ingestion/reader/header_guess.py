@@ -13,9 +13,9 @@ _YEAR_OR_MONTH = re.compile(r"(19|20)\d\d(-\d\d)?")
 
 def guess_header(readings: dict[str, Rows]) -> tuple[int, str, list[str]]:
     """The line, separator and headings, given the file's first rows under each separator."""
-    separator = max(readings, key=lambda s: (_agreeing_rows(readings[s]), s != ","))
+    separator = max(readings, key=lambda s: (_agreeing_lines(readings[s]), s != ","))
     rows = readings[separator]
-    if 2 * _agreeing_rows(rows) < len(rows):
+    if 2 * len(_agreeing_rows(rows)) < len(rows):
         separator = min(readings, key=lambda s: sum(len(row) for _, row in readings[s]))
         rows = readings[separator]
     if not rows:
@@ -45,9 +45,15 @@ def _is_title(
     return stands_apart and all(_values(row) for later, row in rows if later > below[0])
 
 
-def _agreeing_rows(rows: Rows) -> int:
-    widths = [len(row) for _, row in rows if len(row) > 1]
-    return widths.count(mode(widths)) if widths else 0
+def _agreeing_rows(rows: Rows) -> list[list[str]]:
+    split = [row for _, row in rows if len(row) > 1]
+    width = mode(map(len, split)) if split else 0
+    return [row for row in split if len(row) == width]
+
+
+def _agreeing_lines(rows: Rows) -> int:
+    """Not rows: a wrong separator makes several of each row that has a line break in quotes."""
+    return sum(len(",".join(row).splitlines()) for row in _agreeing_rows(rows))
 
 
 def _used_width(row: list[str]) -> int:

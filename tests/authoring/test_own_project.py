@@ -42,7 +42,20 @@ def test_daily_drops_keep_the_newest_row_whatever_the_load_order(make_project):
         output = project.hallmark("run", "web", ok=False)
         assert cause in output
         assert "dbt/models/staging/web/" in output
+    (project.root / "drops {{ x }}/orders_11.csv").rename(project.root / "drops {{ x }}/11.tsv")
+    assert "No table reads 11.tsv" in project.hallmark("run", "web", ok=False)
     assert sorted(project.sql(query)) == published
+
+
+def test_a_guessed_key_that_later_repeats_stops_the_run_and_loses_no_row(make_project):
+    project = make_project(name="bank")
+    project.write("bank/2018-01.csv", "Date,Amount\n2018-01-15,1.50\n2018-01-16,2.50\n")
+    project.hallmark("add", "bank", "bank")
+    project.write("bank/2018-02.csv", "Date,Amount\n2018-02-15,3.50\n2018-02-15,4.50\n")
+    output = project.hallmark("run", "bank", ok=False)
+    assert "key_does_not_repeat_in_a_file failed on 1 row" in output
+    assert "2018-02.csv" in output
+    assert project.marts() == {}
 
 
 def test_a_wheel_works_outside_the_checkout(tmp_path, server):

@@ -15,38 +15,10 @@ from hypothesis import strategies as st
 from hallmark.authoring.add import add_source
 from hallmark.settings import Settings
 from ingestion.errors import HallmarkError
-from ingestion.files import Reading, files_of, list_files
+from ingestion.files import Reading, list_files
 from ingestion.profiling.proposal import Choices
-from ingestion.reader import read_batches, survey_spellings
-
-
-class Added:
-    def __init__(self, root, files, location=None, **choices):
-        for name, content in files.items():
-            (root / "in" / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / "in" / name).write_bytes(
-                content.encode() if isinstance(content, str) else content
-            )
-        project = root / "project"
-        place = root / "in" / (next(iter(files)) if location is None else location)
-        self.proposals, written = add_source(
-            Settings(project, {}), "shop", str(place), Choices(**choices), None
-        )
-        self.texts = {name: (project / name).read_text() for name in written}
-        self.settings = Settings(project, {})
-        self.source = self.settings.source("shop")
-        self.table = self.source.tables[0]
-        self.types = {column.name: column.data_type for column in self.table.columns}
-
-    def rows(self):
-        """As the loader reads them, by the declaration that was written."""
-        files = files_of(self.table, list_files(self.settings.raw_folder(self.source)))
-        return [
-            tuple(row.get(name) for name in self.types)
-            for file in files
-            for batch in read_batches(Reading(file), self.table, survey_spellings(file, self.table))
-            for row in batch.rows.to_pylist()
-        ]
+from ingestion.reader import read_batches
+from tests.authoring.added import Added
 
 
 @pytest.mark.parametrize(
@@ -68,6 +40,7 @@ class Added:
         ("n", ["4006381333931", "5901234123457"], "text"),
         ("n", ["+5511987654321", "+44201234567"], "text"),
         ("zip", ["1037", "14409"], "text"),
+        ("version", ["1.10", "1.1"], "text"),
         ("n", [*map(str, range(50_000)), "A17"], "text"),
         ("n", ["2018-08-15", "2018-08-16 00:00:00"], "date"),
         ("n", ["01/08/2018 18:43", "15/08/2018 00:00"], "timestamp"),
@@ -126,6 +99,13 @@ def test_the_spelling_that_was_found_is_saved(tmp_path):
     assert (table.date_order, table.decimal_mark) == ("day_first", ",")
 
 
+def test_line_breaks_in_quotes_do_not_hide_the_separator(tmp_path):
+    rows = "".join(f'{n};1,50;"Rent\r\nMarch";2,50\r\n' for n in range(9))
+    added = Added(tmp_path, {"t.csv": f"No;Sum (£);Text;VAT %\r\n{rows}"})
+    assert list(added.types) == ["no", "sum_gbp", "text", "vat_pct"]
+    assert added.rows()[8] == ("8", "1.50", "Rent\r\nMarch", "2.50")
+
+
 def test_an_ambiguous_file_names_the_flag_that_settles_it(tmp_path):
     files = {"t.csv": "id,day\n1,01/02/2018\n"}
     with pytest.raises(HallmarkError, match="--date-order"):
@@ -145,10 +125,16 @@ def test_a_workbook_gives_a_table_for_each_sheet_with_its_row_numbers(tmp_path):
     for row in (["id", "name"], [1, "a"]):
         (book["Staff"] if "Staff" in book else book.create_sheet("Staff")).append(row)
     book.create_sheet("Notes").append(["Ask before sharing"])
+    book.create_sheet("Empty")
+    for row in ([1, 2.5], [2, 3.5]):
+        (book["Chart"] if "Chart" in book else book.create_sheet("Chart")).append(row)
     book.save(tmp_path / "book.xlsx")
 
     added = Added(tmp_path, {"book.xlsx": (tmp_path / "book.xlsx").read_bytes()})
     assert [table.name for table in added.source.tables] == ["book_sales", "book_staff"]
+    notes, chart = added.proposals[-1].warnings
+    assert notes.startswith("No table reads the sheet notes")
+    assert chart.startswith("No table reads the sheet chart (book.xlsx: no line at its top")
     assert added.rows() == [("1", "2018-08-01 09:30:00", "007", "0.3", "two\nlines")]
     [file] = list_files(tmp_path / "in")
     assert [r.line for b in read_batches(Reading(file), added.table) for r in b.rejects] == [5]
@@ -164,6 +150,9 @@ def test_parquet_floats_stay_numeric(tmp_path):
     [
         ({"t.csv": "name,id\na,1\na,2\n"}, ["id"], None),
         ({"t.csv": "order_id,line_no,product_id\n1,1,5\n1,2,6\n"}, ["order_id", "line_no"], None),
+        ({"t.csv": "Order #,Order Date\n1,2018-01-01\n2,2018-01-02\n"}, ["order_number"], None),
+        ({"t1.csv": "id,v\n1,a\n2,a\n", "t2.csv": "id,v\n1,b\n2,b\n"}, ["id"], None),
+        ({"t1.csv": "Line No,v\n1,a\n2,a\n", "t2.csv": "Line No,v\n1,b\n"}, [], None),
         ({"t.csv": "id,v\n1,a\n1,a\n"}, [], None),
         ({"t.csv": "name,v\na,1\nb,2\n"}, [], None),
         ({"t.csv": "id,v\n" + "".join(f"{n % 199_999},xxxx\n" for n in range(200_000))}, [], None),

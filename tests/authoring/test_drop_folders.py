@@ -1,0 +1,62 @@
+"""No file in a folder that was added is left out in silence."""
+
+import gzip
+import io
+
+import pandas as pd
+import pytest
+
+from ingestion.errors import HallmarkError
+from ingestion.unread import refuse_unread_files
+from tests.authoring.added import Added
+
+DROP = "id,item\n%d,nail\n"
+
+
+def workbook(number):
+    content = io.BytesIO()
+    pd.DataFrame({"id": [number], "item": ["nail"]}).to_excel(content, index=False)
+    return content.getvalue()
+
+
+def check(added):
+    refuse_unread_files(added.source, added.settings.raw_folder(added.source))
+
+
+def test_a_series_in_several_formats_is_one_table(tmp_path):
+    added = Added(tmp_path, {"sales_1.csv": DROP % 1, "sales_2.xlsx": workbook(2)}, "")
+    (tmp_path / "in/Sales_3.CSV.gz").write_bytes(gzip.compress((DROP % 3).encode()))
+    check(added)
+    assert sorted(added.rows()) == [("1", "nail"), ("2", "nail"), ("3", "nail")]
+
+
+def test_files_that_each_count_from_one_can_keep_every_row(tmp_path):
+    files = {"shop_1.csv": DROP % 1, "shop_2.csv": DROP % 1}
+    assert Added(tmp_path, files, "", key=("none",)).table.key == []
+
+
+def test_one_export_in_two_formats_is_not_counted_twice(tmp_path):
+    with pytest.raises(HallmarkError, match="one export in two formats"):
+        Added(tmp_path, {"sales_1.csv": DROP % 1, "sales_1.xlsx": workbook(1)}, "")
+
+
+@pytest.mark.parametrize(
+    "name", ["sales_2.xlsx", "sales_2.xls", "sales_2.txt", "sales_final.csv", "late/sales_2.csv"]
+)
+def test_a_later_file_that_no_table_reads_is_refused(tmp_path, name):
+    added = Added(tmp_path, {"sales_1.csv": DROP % 1, "staff.csv": DROP % 1}, "")
+    (tmp_path / "in" / name).parent.mkdir(exist_ok=True)
+    (tmp_path / "in" / name).write_text(DROP % 2)
+    with pytest.raises(HallmarkError, match=f"No table reads {name} in .*`files`.*`ignore`"):
+        check(added)
+    added.source.ignore = ["Sales_*", "late/*"]
+    check(added)
+
+
+def test_what_add_leaves_out_is_named_and_documents_are_no_data(tmp_path):
+    added = Added(tmp_path, {"sales_1.csv": DROP % 1, "old [1].xls": "x", "README.txt": "x"}, "")
+    assert added.proposals[0].warnings == ["No table reads old [1].xls: see `ignore`."]
+    for name in ("invoice.pdf", "sales_2.csv.part", "~$sales_2.xlsx", "Thumbs.db"):
+        (tmp_path / "in" / name).write_text("x")
+    (tmp_path / "in/_SUCCESS").touch()
+    check(added)
