@@ -30,11 +30,12 @@ def test_doubtful_rows_warn_and_broken_ones_keep_the_marts_as_they_were(project)
         video(5),
     ]
     drop_in(project, days_ago(5), doubtful)
-    with FakeApi([Channel("forge", [video(9, likeCount="-1")])]) as api:
+    with FakeApi([Channel("forge", [video(9, likeCount="-1", title="")])]) as api:
         fetch_on(project, days_ago(5), api)
         output = project.hallmark("run", "youtube")
         assert findings(output, "warns") == {
             "youtube_videos_have_plausible_counts",
+            "youtube_videos_have_a_title",
             "youtube_extracts_have_plausible_counts",
             "youtube_extracts_name_each_video_once",
             "youtube_durations_are_readable",
@@ -46,13 +47,15 @@ def test_doubtful_rows_warn_and_broken_ones_keep_the_marts_as_they_were(project)
         assert "extracts is stale" in output
         published = project.marts()
         assert published["dim_videos"][0] == 6
+        untitled = "select video_title from marts.mart_top_videos where video_title = video_id"
+        assert project.sql(untitled) == [("v0000000009",)]
 
-        api.channels[0].videos = [video(9, title="")]
+        api.channels[0].videos = [video(9, publishedAt=None)]
         fetch_on(project, days_ago(4), api)
     drop_in(project, days_ago(4), [video(1), video(2, publishedAt=None)])
     output = project.hallmark("run", "youtube", ok=False)
     assert findings(output, "failed") == {
-        "youtube_videos_have_id_title_and_date",
+        "youtube_videos_have_id_and_date",
         "youtube_extracts_have_id_title_and_date",
     }
     assert f'"_file":"yt_data_{days_ago(4)}.json"' in output

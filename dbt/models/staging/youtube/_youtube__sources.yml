@@ -69,8 +69,13 @@ sources:
             other_columns: drop
         data_tests:
           - youtube_required:
-              name: youtube_videos_have_id_title_and_date
-              arguments: {columns: [video_id, title, published_at]}
+              name: youtube_videos_have_id_and_date
+              arguments: {columns: [video_id, published_at]}
+          # A past day cannot be fetched again, and no figure depends on a title.
+          - youtube_required:
+              name: youtube_videos_have_a_title
+              arguments: {columns: [title]}
+              config: {severity: warn}
           - youtube_no_repeats:
               name: youtube_videos_name_each_video_once
               config: {severity: warn}

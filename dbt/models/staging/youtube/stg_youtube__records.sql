@@ -52,7 +52,7 @@ select
     video_id,
     {{ youtube_snapshot_date('_file') }} as snapshot_date,
     channel_id,
-    title as video_title,
+    case when trim(title) <> '' then title else video_id end as video_title,
     published_at::timestamp as published_at,
     nullif(trim(duration), '') as duration,
     broadcast_status,
