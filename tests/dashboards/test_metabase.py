@@ -228,6 +228,26 @@ def test_a_waiting_dashboard_fills_at_publication_and_readers_see_nothing_unprov
                 db.execute(statement)
 
 
+def test_a_rollback_takes_the_filters_choices_back(make_project, metabase):
+    project = make_project(name="own_waiting")
+    add_shop(project)
+    amount = {"name": "amount", "label": "Amount", "choices": "select amount from marts.shop_sales"}
+    document = {"title": "Shop", "source": "shop", "filters": [amount], "cards": [SALES]}
+    project.write("dashboards/shop.yml", yaml.safe_dump(document))
+    for sale in (1, 2):
+        put_sales(project, sale)
+        project.hallmark("run", "shop")
+    fill(project, metabase)
+
+    def choices():
+        [parameter] = metabase.named("dashboard", "Shop")["parameters"]
+        return parameter["values_source_config"]["values"]
+
+    assert choices() == ["2"]
+    project.hallmark("rollback", "shop", **metabase.settings)
+    assert choices() == ["1"]
+
+
 def test_a_reader_that_could_see_bronze_is_refused(shop, metabase):
     shop.sql("grant usage on schema bronze to public; grant select on bronze.shop_sales to public")
     try:
