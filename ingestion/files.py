@@ -1,5 +1,6 @@
 """Finds a table's input files, loose or inside zip archives, and opens them as bytes."""
 
+import errno
 import hashlib
 import io
 import shutil
@@ -50,6 +51,8 @@ class InputFile:
                 with self.path.open("rb") as stream:
                     yield stream
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise  # from unpacking it, and no fault of the file
             raise FileError(f"it cannot be read ({error}). Replace it with a good copy.") from error
 
     def sha256(self) -> str:

@@ -1,6 +1,7 @@
 """HTTP for every source: time-outs, retries with back-off, and downloads that arrive whole."""
 
 import filecmp
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,12 +44,18 @@ def download(url: str, target: Path, verify: Callable[[Path], None] | None = Non
             with unfinished.open("wb") as file, track(f"download {target.name}", size) as advance:
                 for piece in response.iter_content(1 << 20):
                     advance(file.write(piece))
+                file.flush()
+                os.fsync(file.fileno())  # or a power cut could leave half of it under its name
 
     try:
         _with_retries(url, attempt)
         if verify:
             verify(unfinished)
         unfinished.replace(target)
+    except OSError as error:
+        raise PassingError(
+            f"{public(url)} cannot be saved in {target.parent}: {error.strerror}"
+        ) from error
     finally:
         unfinished.unlink(missing_ok=True)
 
@@ -89,7 +96,8 @@ def _with_retries(url: str, attempt: Callable[[], T]) -> T:
     try:
         return retrying(attempt)
     except requests.RequestException as error:
-        cause = type(error).__name__
+        is_cut = isinstance(error, requests.exceptions.ChunkedEncodingError)
+        cause = "it was cut off" if is_cut else type(error).__name__
         if error.response is not None:
             cause = f"HTTP {error.response.status_code}"
         # The library's own text repeats the whole address, which may hold a secret.

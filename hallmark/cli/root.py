@@ -1,6 +1,7 @@
 """The command group, and how errors reach the user."""
 
 import os
+import re
 import sys
 import traceback
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hallmark.cli.interrupt import EXIT_INTERRUPTED, watch_for_ctrl_c
 from ingestion.errors import HallmarkError, PassingError
 from ingestion.progress import say
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from hallmark.warehouse.connection import Warehouse
 
 EXIT_TRY_AGAIN = 75  # EX_TEMPFAIL
-EXIT_INTERRUPTED = 130
+DISK_FULL = re.compile(r".*?(No space left on device|Disk quota exceeded)", re.DOTALL)
 
 
 @dataclass
@@ -50,9 +52,12 @@ class App:
         except HallmarkError as known:
             message, code = str(known), EXIT_TRY_AGAIN if isinstance(known, PassingError) else 1
         except OSError as fault:
-            message, code = f"{fault}. Correct that and run again.", EXIT_TRY_AGAIN
+            cause = f"{fault.filename}: {fault.strerror}" if fault.filename else fault
+            message, code = f"{cause}. Correct that and run again.", EXIT_TRY_AGAIN
         except Exception as bug:
             message, code = f"Unexpected {bug!r}. Run again with --debug to see where.", 1
+        if full := DISK_FULL.match(message):  # whoever met it, no other advice applies
+            message, code = f"{full[0]}. Free some space, and run again.", EXIT_TRY_AGAIN
         if "settings" in vars(self) and self.settings.demo:
             message = message.replace("`hallmark ", "`hallmark --demo ")
         say(f"Error: {prefix}{message}")
@@ -83,6 +88,7 @@ def hallmark(app: App, demo: bool) -> None:
 
 def main() -> None:
     app = App()
+    watch_for_ctrl_c()
     try:
         sys.exit(hallmark(obj=app, prog_name="hallmark", standalone_mode=False))
     except click.ClickException as error:

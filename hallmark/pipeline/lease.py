@@ -13,6 +13,7 @@ import psycopg2
 from hallmark.warehouse.connection import Warehouse
 from ingestion.database import Database
 from ingestion.errors import PassingError
+from ingestion.progress import say
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,6 @@ class Owner:
 def showing_life(warehouse: Warehouse, owner: Owner) -> Iterator[Database]:
     """An idle connection, whose end tells Postgres at once that the owner has died."""
     with warehouse.connect() as db:
-        db.execute(
-            "set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10;"
-            "set tcp_keepalives_count = 3; set idle_session_timeout = 0"
-        )
         if not db.value("select ops.show_life(%s)", owner.token):
             raise PassingError(f"{owner.name} is already running. Wait until it has finished.")
         yield db
@@ -46,6 +43,8 @@ def showing_life(warehouse: Warehouse, owner: Owner) -> Iterator[Database]:
 def lease(warehouse: Warehouse, source: str, owner: Owner, keep_seconds: int = 0) -> Iterator[None]:
     """Own the source. `keep_seconds` reserves it afterwards, for the owner's next process."""
     with showing_life(warehouse, owner) as db:
+        if paused := db.value("select ops.paused_owner(%s, %s)", source, owner.token):
+            say(f"  Waiting for {paused}, which is between two steps, to go on or give way")
         db.execute("select ops.take_lease(%s, %s, %s, 0)", source, owner.token, owner.name)
         # After an error, the closed connection is what frees the source.
         yield

@@ -11,8 +11,18 @@ from psycopg2 import sql
 from ingestion.database import Database
 from ingestion.errors import HallmarkError, PassingError
 
-# Compiling a plan costs more than it saves on queries that run once.
-SESSION_OPTIONS = "-c timezone=UTC -c datestyle=ISO -c jit=off -c work_mem=64MB"
+SESSION_SETTINGS = {
+    "timezone": "UTC",
+    "datestyle": "ISO",
+    "jit": "off",  # compiling a plan costs more than it saves on queries that run once
+    "work_mem": "64MB",
+    "idle_session_timeout": "0",
+    # A machine that vanishes loses its lease and its locks within a minute, not in two hours.
+    "tcp_keepalives_idle": "30",
+    "tcp_keepalives_interval": "10",
+    "tcp_keepalives_count": "3",
+}
+SESSION_OPTIONS = " ".join(f"-c {name}={value}" for name, value in SESSION_SETTINGS.items())
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,9 @@ class Warehouse:
                 client_encoding="UTF8",
                 application_name="hallmark",
                 connect_timeout=10,
+                keepalives_idle=30,
+                keepalives_interval=10,
+                keepalives_count=3,
             )
         except psycopg2.OperationalError as error:
             cause = str(error).splitlines()[0].rpartition("failed: ")[2].strip()
@@ -47,7 +60,8 @@ class Warehouse:
 
     def sibling(self, name: str) -> "Warehouse":
         """Another database on the same server, created if need be."""
-        with self.connect() as db, suppress(psycopg2.errors.DuplicateDatabase):
+        made_meanwhile = psycopg2.errors.DuplicateDatabase, psycopg2.errors.UniqueViolation
+        with self.connect() as db, suppress(*made_meanwhile):
             if not db.value("select 1 from pg_database where datname = %s", name):
                 try:
                     db.execute(sql.SQL("create database {}").format(sql.Identifier(name)))
@@ -67,8 +81,15 @@ class Warehouse:
             "WAREHOUSE_PASSWORD": self.password,
             "WAREHOUSE_DB": self.database,
             "WAREHOUSE_SSLMODE": self.sslmode,
-            "PGOPTIONS": SESSION_OPTIONS,
+            "PGOPTIONS": SESSION_OPTIONS + self._ending_with_the_client(),
         }
+
+    def _ending_with_the_client(self) -> str:
+        """Or a stopped dbt's query would run on, and hold up the next. Windows servers lack it."""
+        with self.connect() as db, suppress(psycopg2.errors.InvalidParameterValue):
+            db.execute("set client_connection_check_interval = '1s'")
+            return " -c client_connection_check_interval=1s"
+        return ""
 
 
 def without_pg_variables(environment: Mapping[str, str]) -> dict[str, str]:
@@ -80,13 +101,21 @@ def plain_database_errors() -> Iterator[None]:
     """Turn Postgres's errors, and the refusals of the routines in `ops`, into the user's errors."""
     try:
         yield
-    except psycopg2.Error as error:
+    except psycopg2.Error as last:
+        error = last
+        # Rolling back on a lost connection fails too, and would hide why it was lost.
+        while isinstance(error, psycopg2.InterfaceError) and isinstance(
+            error.__context__, psycopg2.Error
+        ):
+            error = error.__context__
         message = error.diag.message_primary or str(error).strip().splitlines()[0]
         if error.pgcode == "HM001":
             raise HallmarkError(message) from error
         if error.pgcode == "HM002":
             raise PassingError(message) from error
-        if isinstance(error, psycopg2.OperationalError | psycopg2.InterfaceError):
+        # A connection that is lost in a COPY, or on a PANIC, gives a plain DatabaseError.
+        is_lost = type(error) is psycopg2.DatabaseError and not error.pgcode
+        if is_lost or isinstance(last, psycopg2.OperationalError | psycopg2.InterfaceError):
             raise PassingError(
                 f"The warehouse failed: {message}. Check it, and run again."
             ) from error

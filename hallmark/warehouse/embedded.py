@@ -1,18 +1,22 @@
 """A real PostgreSQL server in the data folder, on loopback, behind a generated password."""
 
+import fcntl
 import json
 import os
 import pwd
+import re
 import secrets
 import shutil
 import socket
 import subprocess
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from hallmark.warehouse.connection import Warehouse
-from hallmark.warehouse.programs import postgres_program
+from hallmark.warehouse.programs import POSTGRES_VERSION, postgres_program
 from ingestion.errors import HallmarkError, PassingError
 from ingestion.progress import say
 
@@ -32,27 +36,32 @@ SERVER_SETTINGS = {
     "log_checkpoints": "off",
     "log_min_error_statement": "panic",
 }
+PATIENCE_SECONDS = 600
 
 
 def start(data_root: Path) -> Warehouse:
     """The embedded warehouse, created and started if need be. It runs until `stop`."""
     server = _Server(data_root)
-    if warehouse := server.reachable():
-        return warehouse
+    with suppress(OSError, PassingError):
+        if server.is_running():
+            return server.connected()
     from filelock import FileLock
 
     server.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(server.folder / "lock"):
-        return server.reachable() or server.launch()
+        for _ in server.while_running():  # it may be recovering, or on its way out
+            if server.is_ready():
+                return server.connected()
+        return server.launch()
 
 
 def stop(data_root: Path) -> bool:
     """Whether there was a server to stop."""
     server = _Server(data_root)
-    if not server.is_running():
-        return False
-    server.run("pg_ctl", "stop", "--mode=fast", "--timeout=600")
-    return True
+    was_running = server.is_running()
+    for _ in server.while_running():
+        server.ask_to_stop()
+    return was_running
 
 
 class _Server:
@@ -61,43 +70,90 @@ class _Server:
         self._cluster = self.folder / "cluster"
         self._login = self.folder / "login.json"
         self._log = self.folder / "postgres.log"
+        self._alive = self.folder / "alive"
         # Postgres refuses to run as root.
         self._account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
-    def reachable(self) -> Warehouse | None:
-        with suppress(OSError, PassingError):
-            warehouse = self._warehouse(json.loads(self._login.read_text()))
-            # A copy of a data folder has the original's port and password, and must not use them.
-            if self._pid_file_is_ours():
-                with warehouse.connect():
-                    return warehouse
-        return None
-
     def is_running(self) -> bool:
-        return self._pid_file_is_ours() and self._call("pg_ctl", "status").returncode == 0
+        """Every process of the server inherits a lock, so it is free once the last has gone.
+
+        The pid file cannot tell: backends outlive a killed postmaster, a copy of the folder has
+        the original's file, and after a reboot its number may be a stranger's.
+        """
+        try:
+            with self._alive.open() as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    def while_running(self) -> Iterator[None]:
+        for turn in range(PATIENCE_SECONDS * 10):
+            if not self.is_running():
+                return
+            yield
+            if turn == 30:
+                say(f"Waiting for the PostgreSQL in {self.folder} to recover or stop")
+            time.sleep(0.1)
+        raise PassingError(
+            f"The PostgreSQL in {self.folder} neither answers nor stops. See {self._log}."
+        )
+
+    def is_ready(self) -> bool:
+        if not self._cluster.exists():
+            return False
+        port = self._warehouse().port
+        return not self._call("pg_isready", "-h127.0.0.1", f"-p{port}", "-Uhallmark").returncode
+
+    def connected(self) -> Warehouse:
+        warehouse = self._warehouse()
+        with warehouse.connect():
+            return warehouse
+
+    def ask_to_stop(self) -> None:
+        if self._cluster.exists():
+            self._call("pg_ctl", "stop", "--mode=fast", "--no-wait")
 
     def launch(self) -> Warehouse:
         if not self._cluster.exists():
             self._create()
-        login = json.loads(self._login.read_text())
-        if self.is_running():  # but not answering: it is recovering or shutting down
-            self._call("pg_ctl", "stop", "--mode=fast", "--timeout=600")
-        elif not self._pid_file_is_ours():
-            (self._cluster / "postmaster.pid").unlink(missing_ok=True)
+        self._check_version()
+        (self._cluster / "postmaster.pid").unlink(missing_ok=True)
         self._hand_over(self._cluster)
-        login |= {"port": _free_port(login["port"]), "cluster": self._identity()}
-        self._save(login)
-        with self._log.open("w") as log:
-            options = f"--options=-p {login['port']}"
-            self.run("pg_ctl", "start", "--timeout=600", options, stdout=log, stderr=log)
-        return self._warehouse(login)
+        login = json.loads(self._login.read_text())
+        self._save(login | {"port": (port := _free_port(login["port"]))})
+        self._log.write_text("")
+        with self._log.open("a") as log:  # appended to, so that it can be emptied in place
+            options = f"--timeout={PATIENCE_SECONDS}", f"--options=-p {port}"
+            self._run("pg_ctl", "start", *options, stdout=log, stderr=log)
+        return self._warehouse()
 
-    def run(self, program: str, *arguments: str, **process: Any) -> None:
-        result = self._call(program, *arguments, **process)
-        if result.returncode:
-            lines = (result.stderr or self._log.read_text()).strip().splitlines()
+    def _check_version(self) -> None:
+        found = int((self._cluster / "PG_VERSION").read_text())
+        if found != POSTGRES_VERSION:
+            advice = (
+                "Upgrade Hallmark."
+                if found > POSTGRES_VERSION
+                else "Run `hallmark backup` with the Hallmark that made it, "
+                "and restore that in a new data folder."
+            )
             raise HallmarkError(
-                f"The embedded PostgreSQL in {self.folder} failed: {' '.join(lines[-4:])}"
+                f"The warehouse in {self.folder} is PostgreSQL {found}, "
+                f"and this Hallmark runs {POSTGRES_VERSION}. {advice}"
+            )
+
+    def _run(self, program: str, *arguments: str, **process: Any) -> None:
+        """For a program that works on the cluster, and so has to hold the lock."""
+        with self._alive.open("a") as alive:
+            fcntl.flock(alive, fcntl.LOCK_EX)
+            result = self._call(program, *arguments, pass_fds=[alive.fileno()], **process)
+        if result.returncode:
+            output = result.stderr or self._log.read_text()
+            causes = re.findall("(?:FATAL|PANIC|error): +(.*)", output) or output.splitlines()[-4:]
+            raise HallmarkError(
+                f"The embedded PostgreSQL in {self.folder} failed: {'; '.join(causes)}"
             )
 
     def _create(self) -> None:
@@ -106,7 +162,7 @@ class _Server:
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(mode=0o700)
         self._hand_over(unfinished)
-        self.run(
+        self._run(
             "initdb",
             *("--username=postgres", "--auth=reject", "--encoding=UTF8", "--no-instructions"),
             *("--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"),
@@ -120,7 +176,7 @@ class _Server:
             f"create role hallmark login createdb createrole password '{password}'\n"
             "create database hallmark owner hallmark\n"
         )
-        self.run(
+        self._run(
             "postgres", "--single", "-cexit_on_error=on", "postgres", input=commands, cwd=unfinished
         )
         self._save({"port": 0, "password": password})
@@ -151,14 +207,6 @@ class _Server:
             for path in (*folder.rglob("*"), folder):
                 os.chown(path, self._account.pw_uid, self._account.pw_gid, follow_symlinks=False)
 
-    def _identity(self) -> int:
-        return self._cluster.stat().st_ino
-
-    def _pid_file_is_ours(self) -> bool:
-        if not (self._cluster / "postmaster.pid").exists():
-            return False
-        return bool(json.loads(self._login.read_text()).get("cluster") == self._identity())
-
     def _save(self, login: dict[str, Any]) -> None:
         unfinished = self._login.with_suffix(".part")
         unfinished.touch(mode=0o600)
@@ -168,7 +216,8 @@ class _Server:
             os.fsync(file.fileno())
         unfinished.replace(self._login)
 
-    def _warehouse(self, login: dict[str, Any]) -> Warehouse:
+    def _warehouse(self) -> Warehouse:
+        login = json.loads(self._login.read_text())
         return Warehouse(
             "127.0.0.1", login["port"], "hallmark", login["password"], "hallmark", "disable"
         )

@@ -1,34 +1,20 @@
 """Runs that overlap, and runs that die."""
 
 import signal
-import time
-from contextlib import contextmanager
 
 import psycopg2
 import pytest
 
 from hallmark.pipeline.lease import Owner, lease
+from tests.support.processes import stalled
 from tests.support.shop import live_amounts, put_sales
 
 BARE_DBT = ("build", "--project-dir", "dbt", "--profiles-dir", "dbt")
 
 
-@contextmanager
-def stalled(shop, *arguments, table="marts_build.shop_total", **how):
-    """Start a command, and keep it waiting for a table."""
-    with shop.warehouse.connect() as db, db.transaction():
-        db.execute(f"lock table {table} in share mode")
-        process = shop.start(*arguments, **how)
-        waiting = "select count(*) from pg_locks where relation = %s::regclass and not granted"
-        while not shop.value(waiting, table):
-            assert process.poll() is None, process.stdout.read()
-            time.sleep(0.05)
-        yield process
-
-
 def test_a_second_run_is_told_who_is_running(shop):
     put_sales(shop, 1, 2, 3)
-    with stalled(shop, "run", "shop") as first:
+    with stalled(shop, "marts_build.shop_total", "run", "shop") as first:
         put_sales(shop, -1, -2, -3)
         for second in (["run", "shop"], ["dbt", "build"], ["rollback", "shop"]):
             output = shop.hallmark(*second, ok=False)
@@ -41,7 +27,7 @@ def test_a_second_run_is_told_who_is_running(shop):
 
 def test_a_bare_dbt_build_holds_the_source_and_publishes(shop):
     shop.sql("update bronze.shop_sales set amount = '5'")
-    with stalled(shop, *BARE_DBT, program="dbt") as dbt:
+    with stalled(shop, "marts_build.shop_total", *BARE_DBT, program="dbt") as dbt:
         assert "a hand-typed `dbt build`" in shop.hallmark("run", "shop", ok=False)
     assert "shop: published" in dbt.communicate()[0]
     assert live_amounts(shop) == [5, 5, 5]
@@ -59,7 +45,7 @@ def test_a_bare_dbt_build_holds_the_source_and_publishes(shop):
 )
 def test_the_next_run_heals_a_crash(shop, table, sign):
     put_sales(shop, 1, 2, 3)
-    with stalled(shop, "run", "shop", table=table) as process:
+    with stalled(shop, table, "run", "shop") as process:
         process.send_signal(sign)
         assert "Traceback" not in process.communicate()[0]
         assert live_amounts(shop) == [10, 20, 30]

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from hallmark.settings import Settings
+from hallmark.warehouse.connection import Warehouse
 from hallmark.warehouse.schema import install_bookkeeping
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -26,6 +27,8 @@ def clean_environment():
 
 
 class Project:
+    launcher = ()  # a command through which the others are started
+
     def __init__(self, base, name, server, sources):
         self.root = base / f"{name} project"  # a space, as in many users' paths
         self.data = self.root / "data"
@@ -66,14 +69,15 @@ class Project:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_text(text)
 
-    def start(self, *arguments, program="hallmark", **env):
+    def start(self, *arguments, program="hallmark", own_group=False, **env):
         return subprocess.Popen(
-            [BIN / program, *arguments],
+            [*self.launcher, BIN / program, *arguments],
             cwd=self.root,
             env=self.env | env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            process_group=0 if own_group else None,
         )
 
     def hallmark(self, *arguments, ok=True, **env):
@@ -99,3 +103,19 @@ class Project:
         tables = self.sql("select tablename from pg_tables where schemaname = 'marts'")
         digest = "select count(*), sum(hashtextextended(to_jsonb(_row)::text, 0))"
         return {name: self.sql(f'{digest} from marts."{name}" as _row')[0] for (name,) in tables}
+
+
+class EmbeddedProject(Project):
+    """With no warehouse set, so that its commands start a server in its data folder."""
+
+    def __init__(self, base):
+        self.root = base / "own project"
+        self.data = self.root / "data"
+        self._reset_folder(())
+        self.env = clean_environment()
+
+    @property
+    def warehouse(self):
+        """Where the server last was. Asking does not start it."""
+        login = json.loads((self.data / "warehouse/login.json").read_text())
+        return Warehouse("127.0.0.1", login["port"], "hallmark", login["password"], "hallmark")

@@ -3,6 +3,8 @@
 import os
 import shutil
 import signal
+import subprocess
+from contextlib import ExitStack
 from dataclasses import replace
 
 import psutil
@@ -39,10 +41,20 @@ def test_it_is_private_and_survives_a_kill(data):
         assert db.value("show is_superuser") == "off"
         db.execute("create table kept as select 1 as id")
 
+    account = server.uids().effective
     for process in (server, *server.children()):
         os.kill(process.pid, signal.SIGKILL)
-    with embedded.start(data).connect() as db:
-        assert db.value("select id from kept") == 1
+    # After a reboot, the number in the pid file may be any other process's.
+    with subprocess.Popen("cat", stdin=subprocess.PIPE, user=account) as stranger:
+        pid_file = data / "warehouse/cluster/postmaster.pid"
+        pid_file.write_text(pid_file.read_text().replace(str(server.pid), str(stranger.pid), 1))
+        with embedded.start(data).connect() as db:
+            assert db.value("select id from kept") == 1
+        assert stranger.poll() is None
+
+    with ExitStack() as clients, pytest.raises(HallmarkError, match="connection slots"):
+        while True:  # a server that is full is not restarted under its clients
+            clients.enter_context(embedded.start(data).connect())
     assert embedded.stop(data)
     assert not embedded.stop(data)
 

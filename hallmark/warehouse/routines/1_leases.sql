@@ -28,6 +28,14 @@ language sql as $$
     )
 $$;
 
+-- Another owner that shows no sign of life, but may still come back.
+create or replace function ops.paused_owner(_source text, _token text) returns text
+language sql as $$
+    select owner from ops.leases
+    where source = _source and token <> _token and not ops.is_alive(token)
+        and coalesce(paused_at, now()) + make_interval(secs => quiet_seconds) > now()
+$$;
+
 create or replace function ops.take_lease(_source text, _token text, _owner text, _quiet integer)
 returns void language plpgsql as $$
 declare
@@ -38,6 +46,8 @@ begin
         insert into ops.leases (source, token, owner, quiet_seconds)
         values (_source, _token, _owner, _quiet)
         on conflict do nothing;
+        -- A task's next try has the same token, and waits for what a killed try has left running.
+        perform from ops.leases where source = _source and token = _token for update;
         update ops.leases set quiet_seconds = _quiet, paused_at = null
         where source = _source and token = _token;
         exit when found;
