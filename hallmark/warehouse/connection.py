@@ -16,6 +16,8 @@ SESSION_SETTINGS = {
     "datestyle": "ISO",
     "jit": "off",  # compiling a plan costs more than it saves on queries that run once
     "work_mem": "64MB",
+    # dbt's threads already fill the cores, and on a smaller table a parallel worker is a loss.
+    "min_parallel_table_scan_size": "64MB",
     "idle_session_timeout": "0",
     # A machine that vanishes loses its lease and its locks within a minute, not in two hours.
     "tcp_keepalives_idle": "30",
