@@ -5,7 +5,7 @@ with days as (
             max(order_purchase_timestamp),
             interval '1 day'
         ) as midnight
-    from {{ ref('stg_olist__orders') }}
+    from {{ ref('int_olist__orders') }}
 )
 
 select

@@ -32,7 +32,7 @@ unit_tests:
   - name: olist_days_cover_every_purchase_and_know_their_iso_year
     model: dim_date
     given:
-      - input: ref('stg_olist__orders')
+      - input: ref('int_olist__orders')
         rows:
           - {order_purchase_timestamp: "2016-12-31 23:00"}
           - {order_purchase_timestamp: "2017-01-02 01:00"}

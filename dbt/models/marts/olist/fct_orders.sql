@@ -1,11 +1,30 @@
-with item_totals as (
+-- Every input is sorted by order, so that Postgres groups and joins them with no hash tables.
+with items as (
+    select
+        order_id,
+        price,
+        freight_value
+    from {{ ref('stg_olist__order_items') }}
+    order by order_id
+),
+
+item_totals as (
     select
         order_id,
         count(*) as item_count,
         sum(price) as items_value,
         sum(freight_value) as freight_value
-    from {{ ref('stg_olist__order_items') }}
+    from items
     group by order_id
+),
+
+paid as (
+    select
+        order_id,
+        payment_type,
+        payment_value
+    from {{ ref('stg_olist__order_payments') }}
+    order by order_id, payment_type
 ),
 
 paid_by_type as (
@@ -13,17 +32,17 @@ paid_by_type as (
         order_id,
         payment_type,
         sum(payment_value) as amount
-    from {{ ref('stg_olist__order_payments') }}
+    from paid
     group by order_id, payment_type
 ),
 
 payments as (
-    select distinct on (order_id)
+    select
         order_id,
-        payment_type as main_payment_type,
-        sum(amount) over (partition by order_id) as amount_paid
+        (array_agg(payment_type order by amount desc, payment_type asc))[1] as main_payment_type,
+        sum(amount) as amount_paid
     from paid_by_type
-    order by order_id asc, amount desc, payment_type asc
+    group by order_id
 ),
 
 latest_reviews as (
@@ -37,16 +56,21 @@ latest_reviews as (
         review_id asc
 ),
 
-order_numbers as (
+orders as (
     select
-        orders.order_id,
-        row_number() over (
+        orders.*,
+        case
+            when customers.customer_id is not null then row_number() over person
+        end as customer_order_number
+    from {{ ref('int_olist__orders') }} as orders
+    left join {{ ref('stg_olist__customers') }} as customers
+        on orders.customer_id = customers.customer_id
+    window
+        person as (
             partition by customers.customer_unique_id
             order by orders.order_purchase_timestamp, orders.order_id
-        ) as customer_order_number
-    from {{ ref('int_olist__orders') }} as orders
-    inner join {{ ref('stg_olist__customers') }} as customers
-        on orders.customer_id = customers.customer_id
+        )
+    order by orders.order_id
 )
 
 select
@@ -68,9 +92,9 @@ select
     orders.delivery_vs_estimate_days,
     orders.delivery_vs_estimate_days < 0 as is_late,
     orders.counts_as_revenue,
-    order_numbers.customer_order_number::integer as customer_order_number
-from {{ ref('int_olist__orders') }} as orders
+    orders.customer_order_number::integer as customer_order_number
+from orders
 left join item_totals on orders.order_id = item_totals.order_id
 left join payments on orders.order_id = payments.order_id
 left join latest_reviews on orders.order_id = latest_reviews.order_id
-left join order_numbers on orders.order_id = order_numbers.order_id
+order by orders.order_id
