@@ -15,6 +15,7 @@ from hallmark.transform.project import dbt_environment, target_folder
 from hallmark.warehouse.connection import Warehouse
 from ingestion.progress import say
 
+DBT = (sys.executable, "-P", Path(__file__).parent / "tuning" / "__main__.py")
 SELECTING = ("-s", "--select", "-m", "--models", "--selector")
 
 
@@ -24,7 +25,7 @@ def run_dbt(settings: Settings, warehouse: Warehouse, arguments: list[str]) -> i
     with showing_life(warehouse, owner), _free_workspace(settings) as workspace:
         environment = dbt_environment(settings, warehouse, workspace)
         environment |= {"HALLMARK_RUN_TOKEN": owner.token, "HALLMARK_RUN_OWNER": owner.name}
-        return subprocess.call([Path(sys.executable).with_name("dbt"), *arguments], env=environment)
+        return subprocess.call([*DBT, *arguments], env=environment)
 
 
 def _without_unloaded(settings: Settings, warehouse: Warehouse, arguments: list[str]) -> list[str]:

@@ -17,8 +17,10 @@ _PASSING = re.compile(
     "|connection already closed|No space left on device|has taken over|lock timeout"
 )
 _REFUSAL = re.compile(r"Hallmark: (.*)")
-# The worker is ended abruptly, which Python would otherwise remark on.
-_WORKER = [sys.executable, "-P", "-Wignore:resource_tracker", "-m", "hallmark.transform.worker"]
+# The worker is ended abruptly, which Python would otherwise remark on. It is named by its path,
+# because under `-m` dbt's inspections of the stack search every loaded module.
+_SCRIPT = str(Path(__file__).with_name("worker.py"))
+_WORKER = [sys.executable, "-P", "-Wignore:resource_tracker", _SCRIPT]
 
 
 class DbtProcess:

@@ -5,7 +5,6 @@ a `null` line for each finished node, and then a line that lists the command's e
 place of a list tells it to wait there, briefly, for the run's next process.
 """
 
-import gc
 import json
 import os
 import queue
@@ -15,6 +14,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from hallmark.transform.tuning import starting_dbt
 
 QUIET = ["--log-level", "none", "--log-level-file", "info", "--no-use-colors"]
 WAIT_SECONDS = 20
@@ -27,14 +28,10 @@ def main() -> None:
     commands: Commands = queue.Queue()
     threading.Thread(target=_read_commands, args=[commands], daemon=True).start()
 
-    # Importing and parsing make a great many objects and almost no garbage.
-    gc.disable()
-    from dbt.cli.main import dbtRunner
+    with starting_dbt() as cache:
+        from dbt.cli.main import dbtRunner
 
-    parsed = dbtRunner().invoke(["parse", "--no-write-json", *QUIET])
-    gc.freeze()
-    gc.set_threshold(200_000)
-    gc.enable()
+        parsed = dbtRunner().invoke(["parse", "--no-write-json", *QUIET])
 
     def on_event(event: Any) -> None:
         if event.info.name == "NodeFinished":
@@ -51,6 +48,7 @@ def main() -> None:
             outcome = dbtRunner(manifest, [on_event]).invoke([*arguments, *QUIET])
         if outcome.success and arguments[0] == "docs":  # with --no-compile, dbt leaves this out
             manifest.write(f"{os.environ['DBT_TARGET_PATH']}/manifest.json")
+        cache.save()
         client.sendall(json.dumps(operation_errors or _errors(outcome)).encode() + b"\n")
 
 
