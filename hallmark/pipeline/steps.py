@@ -109,6 +109,7 @@ class Steps:
         if not (nodes := self.db.rows(query, self.source.name, silver_only)):
             return None
 
+        self._ask("check_replaceable")
         dbt = self._started_dbt()
         dbt.begin(
             *("build", "--no-write-json", "--indirect-selection", "empty"),

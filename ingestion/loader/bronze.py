@@ -36,7 +36,7 @@ class BronzeTable:
         exists = self._db.value("select to_regclass(format('bronze.%%I', %s))", name)
         if not exists:
             self._run("create table {table} (_load_id bigint, _file text)")
-        elif not self._db.value("select 1 from ops.bronze_tables where bronze_table = %s", name):
+        elif not self._db.value("select ops.is_own(format('bronze.%%I', %s)::regclass)", name):
             raise HallmarkError(f"bronze.{name} was not made by Hallmark. Rename or drop it first.")
         query = (
             "select attname from pg_attribute where attrelid = format('bronze.%%I', %s)::regclass"

@@ -24,6 +24,7 @@ from ingestion.reader.spelling import Spelling
 
 # Past this many rejects over a fixed tolerance, reading on would only delay the refusal.
 REJECTS_TO_SHOW = 1000
+REJECTS_KEPT = 10_000  # of each file; all are counted
 LOCK_TIMEOUT = "30s"
 
 
@@ -159,7 +160,8 @@ class TableLoader:
                 yield batch.rows
             if batch.rejects:
                 tally.first_reject = tally.first_reject or batch.rejects[0]
-                self._keep_rejects(reading.file, batch.rejects)
+                room = max(0, REJECTS_KEPT - tally.rejected)
+                self._keep_rejects(reading.file, batch.rejects[:room])
             tally.loaded += batch.rows.num_rows
             tally.filtered += batch.filtered
             tally.rejected += len(batch.rejects)

@@ -79,6 +79,7 @@ begin
         );
     end if;
     get diagnostics row_count = row_count;
+    perform ops.claim(ops.mart(_spec ->> 'name'));
     if _spec -> 'key' <> '[]' and not exists (
         select from pg_constraint where conrelid = mart and contype = 'p'
     ) then
@@ -209,7 +210,9 @@ create or replace function ops.make_mart_equal(
 ) returns void language plpgsql
 -- Rows are kept as text for rollback, so their spelling must not depend on the caller.
 set datestyle = 'ISO' set intervalstyle = 'postgres' set extra_float_digits = 1
-set default_statistics_target = 10 set maintenance_work_mem = '256MB' as $$
+set default_statistics_target = 10 set maintenance_work_mem = '256MB'
+-- Nothing else is at work during a publication, so a second core is worth having early.
+set min_parallel_table_scan_size = '8MB' as $$
 declare
     mart_name text := _spec ->> 'name';
     before ops.marts;
@@ -223,7 +226,7 @@ begin
 
     if ops.mart(mart_name) is null then
         change.kind := 'created';
-    elsif before.source is distinct from _source then
+    elsif before.source is distinct from _source or not ops.is_own(ops.mart(mart_name)) then
         perform ops.refuse(format(
             'marts.%s already exists, and %s did not publish it. Rename it or the model.',
             mart_name, _source
@@ -264,6 +267,7 @@ end $$;
 
 create or replace function ops.drop_mart(_name text) returns void
 language sql as $$
+    select ops.check_own(ops.mart(_name));
     select ops.lock_marts(array[_name]) where ops.mart(_name) is not null;
     select ops.run_ddl(_name, format('drop table if exists marts.%I', _name));
     delete from ops.marts where name = _name;
