@@ -4,7 +4,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 SCAN := xargs -0 $(BIN)/detect-secrets-hook --no-verify --exclude-lines 'sha256|USER:PASSWORD'
 
-.PHONY: setup setup-airflow setup-mirrors demo up down test lint scan lock
+.PHONY: setup setup-airflow setup-mirrors demo up down test soak bench lint scan lock
 
 setup: .venv/.installed
 
@@ -30,6 +30,13 @@ down:
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope $(ARGS)
+
+# The long form of the fault tests.
+soak: .venv/.installed-dev
+	HALLMARK_SOAK=1 $(BIN)/pytest --capture=no tests/faults $(ARGS)
+
+bench: .venv/.installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

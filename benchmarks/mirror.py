@@ -1,13 +1,13 @@
 """Times the mirroring of Olist to the BigQuery emulator, beside pandas."""
 
-import shutil
 import sys
 from functools import partial
 from pathlib import Path
 
 import click
 
-from benchmarks.harness import Bench, Measure, compare, print_ratio, scratch_bench
+from benchmarks.harness import Bench, Measure, compare, print_ratio, repeats_option, scratch_bench
+from benchmarks.olist import Days, archive_option, orders_option
 from tests.mirrors import emulator
 
 PANDAS = "pandas"
@@ -15,23 +15,13 @@ SEND, VERIFIED = "hallmark mirror --no-verify", "hallmark mirror"
 
 
 @click.command(help=__doc__)
-@click.option(
-    "--archive",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Kaggle's archive.zip. Default: generated data.",
-)
-@click.option("--orders", default=100_000, show_default=True, help="The size of generated data.")
-@click.option("--repeats", default=5, show_default=True)
+@archive_option
+@orders_option
+@repeats_option
 def main(archive: Path | None, orders: int, repeats: int):
     emulator.install()
     with scratch_bench() as bench:
-        raw = bench.data / "raw" / "olist"
-        raw.mkdir(parents=True)
-        if archive:
-            shutil.copy(archive, raw)
-        else:
-            code = f"import ingestion.olist.sample as s; s.write(s.Path({str(raw)!r}), {orders}, 7)"
-            bench.run(sys.executable, "-c", code)
+        Days(bench, archive, orders)
         bench.hallmark("run", "olist")
         time_mirrors(bench, repeats)
 

@@ -1,4 +1,4 @@
-"""Times the ocean source on a whole day of NOAA's AIS, given as a .csv.zst file."""
+"""Times the ocean source. DAY is a whole day of NOAA's AIS, as a .csv.zst file."""
 
 import json
 import re
@@ -27,6 +27,21 @@ repeats = partial(click.option, "--repeats", show_default=True)
 @click.group(help=__doc__)
 def main() -> None:
     pass
+
+
+@main.command()
+@click.option("--ships", default=30, show_default=True)
+@repeats(default=3)
+def generated(ships: int, repeats: int) -> None:
+    """Raw files to published marts, on a generated world of 120 days."""
+    with scratch_bench() as bench:
+        bench.write_sample("ocean", ships)
+        _run(bench)  # a daily run finds dbt's parse cache warm
+        ways = {
+            "hallmark run": lambda: bench.empty() or _run(bench),
+            "hallmark run, unchanged": partial(_run, bench),
+        }
+        compare(ways, repeats)
 
 
 @main.command()
@@ -113,9 +128,7 @@ def _ais(bench: Bench) -> Path:
 
 
 def _run(bench: Bench) -> Measure:
-    measure = bench.hallmark("run", "ocean")
-    click.echo(measure.output, err=True, nl=False)
-    return measure
+    return bench.shown("run", "ocean")
 
 
 def _peer(bench: Bench, python: Path, *arguments: object) -> Measure:

@@ -1,4 +1,4 @@
-"""Times `hallmark add` and the first run of a generated file, beside dlt and one `dbt build`."""
+"""Times `hallmark add` and the first run of a generated file, and for CSV dlt and `dbt build`."""
 
 import shutil
 import sys
@@ -6,7 +6,16 @@ from pathlib import Path
 
 import click
 
-from benchmarks.harness import BIN, Bench, Measure, compare, print_ratio, scratch_bench
+from benchmarks.harness import (
+    BIN,
+    Bench,
+    Measure,
+    Story,
+    compare_stories,
+    print_ratio,
+    repeats_option,
+    scratch_bench,
+)
 from benchmarks.peers import ONE_BUILD, Peers
 
 GENERATE = """
@@ -48,27 +57,24 @@ def add(bench: Bench, project: Path, file: Path) -> Measure:
 @click.command(help=__doc__)
 @click.option("--rows", default=1_000_000, show_default=True)
 @click.option("--format", "ending", type=click.Choice(["csv", "jsonl", "parquet"]), default="csv")
-@click.option("--peer/--no-peer", default=True, help="The peer reads CSV only.")
-@click.option("--repeats", default=5, show_default=True)
-def main(rows: int, ending: str, peer: bool, repeats: int):
+@repeats_option
+def main(rows: int, ending: str, repeats: int):
     with scratch_bench() as bench:
         project, file = bench.data / "project", bench.data / "raw" / "shop" / f"sales.{ending}"
         file.parent.mkdir(parents=True)
         bench.run(sys.executable, "-c", GENERATE, file, rows)
 
-        def add_and_run() -> Measure:
-            parts = [add(bench, project, file), bench.run(BIN / "hallmark", "run", cwd=project)]
-            click.echo(f"add {parts[0].seconds:.1f} s, {parts[0].megabytes:.0f} MB", err=True)
-            click.echo(parts[1].output, err=True)
-            return Measure(sum(p.seconds for p in parts), max(p.megabytes for p in parts))
+        def ours() -> Story:
+            yield "hallmark add", (added := add(bench, project, file))
+            yield "hallmark add + run", added + bench.shown("run", cwd=project)
 
-        def dlt_and_dbt() -> Measure:
+        def peers() -> Story:
             bench.empty()
             shutil.rmtree(bench.data / "plain", ignore_errors=True)
-            return Peers(bench, "shop", project, warm=False).run("dlt", ONE_BUILD[:1])
+            plain = Peers(bench, "shop", project, warm=False)
+            yield "dlt + dbt build", plain.load("dlt") + plain.dbt(ONE_BUILD[0])
 
-        ways = {"hallmark add + run": add_and_run}
-        medians = compare(ways | ({"dlt + dbt build": dlt_and_dbt} if peer else {}), repeats)
+        medians = compare_stories([ours, peers] if ending == "csv" else [ours], repeats)
     print_ratio(medians, "hallmark add + run", "dlt + dbt build")
 
 

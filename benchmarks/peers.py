@@ -25,20 +25,18 @@ class Peers:
         self.python = peer_python("peers", *PACKAGES)
         self.project = write_plain_project(bench.data / "plain", source, root)
         if warm:  # as a daily run finds dbt's parse cache
-            self._dbt("parse")
+            self.dbt("parse")
 
-    def run(self, loader: str, dbt_commands: tuple[str, ...] = ()) -> Measure:
+    def load(self, way: str) -> Measure:
         script = Path(__file__).with_name("peer_loaders.py")
         raw = self._bench.data / "raw" / self._source
-        parts = [
-            self._bench.run(self.python, script, loader, raw, self._bench.url, f"{self._source}_")
-        ]
-        parts += [self._dbt(command) for command in dbt_commands]
-        return Measure(sum(p.seconds for p in parts), max(p.megabytes for p in parts))
+        return self._bench.run(self.python, script, way, raw, self._bench.url, f"{self._source}_")
 
-    def _dbt(self, command: str) -> Measure:
-        dbt = self.python.with_name("dbt")
-        return self._bench.run(dbt, "--quiet", *command.split(), cwd=self.project)
+    def dbt(self, *commands: str) -> Measure:
+        """Each command in a process of its own."""
+        dbt = [self.python.with_name("dbt"), "--quiet"]
+        runs = (self._bench.run(*dbt, *each.split(), cwd=self.project) for each in commands)
+        return sum(runs, Measure(0))
 
 
 def write_plain_project(folder: Path, source: str, root: Path = CHECKOUT) -> Path:

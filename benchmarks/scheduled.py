@@ -1,5 +1,6 @@
 """Times `olist_elt` from trigger to green, beside the same models in seven plain tasks."""
 
+import json
 import re
 import shlex
 import shutil
@@ -9,9 +10,19 @@ from pathlib import Path
 
 import click
 
-from benchmarks.harness import BIN, CHECKOUT, Bench, Measure, compare, print_ratio, scratch_bench
+from benchmarks.harness import (
+    CHECKOUT,
+    Bench,
+    Measure,
+    Story,
+    compare_stories,
+    print_ratio,
+    repeats_option,
+    scratch_bench,
+)
+from benchmarks.memory import watching
+from benchmarks.olist import Days, archive_option, orders_option
 from benchmarks.peers import FIVE_PROCESSES, Peers
-from hallmark.warehouse import embedded
 from tests.scheduling.airflow_api import Airflow
 from tests.scheduling.checkout import free_port
 
@@ -24,7 +35,7 @@ with DAG("warm_up"):
 with DAG("plain"):
     chain(*(BashOperator(task_id=f"t{{n}}", bash_command=c) for n, c in enumerate({commands!r})))
 """
-OURS, PLAIN, STOCK = "olist_elt", "seven tasks", "seven tasks, stock scheduler"
+OURS, PLAIN = "olist_elt", "seven tasks"
 
 
 def write_project(bench: Bench) -> Path:
@@ -43,49 +54,51 @@ def write_project(bench: Bench) -> Path:
     return project
 
 
-def trigger_to_green(bench: Bench, airflow: Airflow, dag_id: str, empty: bool = True) -> Measure:
-    if empty:
-        bench.empty()
-    run = airflow.trigger(dag_id).finish()
+def trigger_to_green(bench: Bench, airflow: Airflow, dag_id: str) -> Measure:
+    """Its memory is that of Airflow's services and tasks."""
+    services = json.loads((bench.data / "airflow/services.json").read_text()).values()
+    with watching(*(s["pid"] for s in services)) as own, watching(*bench.postmaster) as postgres:
+        run = airflow.trigger(dag_id).finish()
+    assert run.details()["state"] == "success", run.tasks()
     tasks = sorted(run.tasks().items(), key=lambda task: task[1]["start_date"])
     click.echo(", ".join(f"{name} {task['duration']:.1f}" for name, task in tasks), err=True)
     queued, ended = (datetime.fromisoformat(run.details()[at]) for at in ("queued_at", "end_date"))
-    return Measure((ended - queued).total_seconds())
+    return Measure((ended - queued).total_seconds(), own.megabytes, postgres.megabytes)
 
 
 @click.command(help=__doc__)
-@click.argument("archive", type=click.Path(exists=True, dir_okay=False))
-@click.option("--only", multiple=True, help="Time only the ways of these names.")
-@click.option("--repeats", default=3, show_default=True)
-def main(archive: str, only: list[str], repeats: int) -> None:
-    medians = {}
+@archive_option
+@orders_option
+@repeats_option
+def main(archive: Path | None, orders: int, repeats: int) -> None:
     with scratch_bench() as bench:
-        shutil.unpack_archive(archive, bench.data / "raw/olist")
-        hallmark = partial(bench.run, BIN / "hallmark", cwd=write_project(bench))
-        hallmark("dbt", "parse")  # a daily run finds dbt's parse cache warm
-        tuned = {
-            OURS: ["olist_elt"],
-            "olist_elt unchanged": ["olist_elt", False],
-            PLAIN: ["plain"],
-        }
-        stock = {"AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "1"}
-        for settings, ways in (({}, tuned), (stock, {STOCK: ["plain"]})):
-            if not (ways := {name: ways[name] for name in ways if name in (only or ways)}):
-                continue
-            settings |= {"AIRFLOW__SCHEDULER__USE_JOB_SCHEDULE": "False"}
-            try:
-                printed = hallmark("up", AIRFLOW_PORT=str(free_port()), **settings).output
-                airflow = Airflow(*re.search(r"(http\S+) .*password (\S+)\)", printed).groups())
-                airflow.trigger("warm_up").finish()  # the API server is slow on its first task
-                timed = partial(trigger_to_green, bench, airflow)
-                medians |= compare({name: partial(timed, *ways[name]) for name in ways}, repeats)
-                parse_seconds = airflow.dag("olist_elt")["last_parse_duration"]
-                print(f"The DAG file parses in {parse_seconds:.2f} s")
-            finally:
-                hallmark("down")
-            embedded.start(bench.data)  # `down` stops it too
-    for peer in (PLAIN, STOCK):
-        print_ratio(medians, OURS, peer)
+        hallmark = partial(bench.hallmark, cwd=write_project(bench))
+        bench.write_sample("olist")
+        hallmark("run", "olist")  # a daily run finds dbt's caches warm
+        days = Days(bench, archive, orders)
+
+        def story() -> Story:
+            timed = partial(trigger_to_green, bench, airflow)
+            days.put("first")
+            bench.empty()
+            yield PLAIN, timed("plain")
+            bench.empty()
+            yield OURS, timed(OURS)
+            yield f"{OURS}, unchanged", timed(OURS)
+            days.put("second")
+            bench.rest()
+            yield f"{OURS}, 1% changed", timed(OURS)
+
+        unscheduled = {"AIRFLOW__SCHEDULER__USE_JOB_SCHEDULE": "False"}
+        try:
+            printed = hallmark("up", AIRFLOW_PORT=str(free_port()), **unscheduled).output
+            airflow = Airflow(*re.search(r"(http\S+) .*password (\S+)\)", printed).groups())
+            airflow.trigger("warm_up").finish()  # the API server is slow on its first task
+            medians = compare_stories([story], repeats)
+            print(f"The DAG file parses in {airflow.dag(OURS)['last_parse_duration']:.2f} s")
+        finally:
+            hallmark("down")
+    print_ratio(medians, OURS, PLAIN)
 
 
 if __name__ == "__main__":

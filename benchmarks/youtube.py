@@ -77,8 +77,7 @@ class _History:
         self._folder.mkdir(parents=True)
         self._put(past)
         self._bench.hallmark("run", "youtube", YOUTUBE_KEEP_DAYS="0")
-        with self._bench.warehouse.connect() as db:
-            db.execute("vacuum analyze")  # as autovacuum would have by the next day
+        self._bench.rest()
         with self._server.connect() as db:
             db.execute(f"create database {name}_before template {name}")
 
@@ -90,9 +89,7 @@ class _History:
                 f"create database {self._name} template {self._name}_before strategy file_copy"
             )
         self._put([*self._past, self._newest])
-        measure = self._bench.hallmark("run", "youtube", YOUTUBE_KEEP_DAYS=str(keep_days))
-        click.echo(measure.output, err=True)
-        return measure
+        return self._bench.shown("run", "youtube", YOUTUBE_KEEP_DAYS=str(keep_days))
 
     def _put(self, files: list[Path]) -> None:
         for file in files:
