@@ -10,5 +10,6 @@ hallmark:
       password: "{{ env_var('WAREHOUSE_PASSWORD', '') }}"
       dbname: "{{ env_var('WAREHOUSE_DB', 'hallmark') }}"
       sslmode: "{{ env_var('WAREHOUSE_SSLMODE', 'prefer') }}"
+      keepalives_idle: 30
       schema: staging
       threads: 4

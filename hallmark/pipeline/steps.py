@@ -9,13 +9,13 @@ from pathlib import Path
 from hallmark.pipeline.lease import Owner
 from hallmark.settings import Settings
 from hallmark.transform import docs_site
-from hallmark.transform.process import DbtProcess, dismiss
+from hallmark.transform.process import PASSING, DbtProcess, dismiss
 from hallmark.transform.project import copy_own_project, dbt_environment, project_stamp
 from hallmark.warehouse.connection import Warehouse
 from ingestion import extraction
 from ingestion.database import Database
 from ingestion.declaration import Source
-from ingestion.errors import HallmarkError
+from ingestion.errors import HallmarkError, PassingError
 from ingestion.files import list_files
 from ingestion.loader import load_source
 from ingestion.loader.plan import LoadOptions
@@ -124,6 +124,8 @@ class Steps:
         return f"{counted(len(nodes) - tests, 'model')} built, {counted(tests, 'test')} passed"
 
     def publish(self) -> str | None:
+        if "build" not in self.planned:
+            self.build()  # nothing, unless a hand-typed command came between two tasks
         summary = self._publish()
         if summary and self._expired_files():  # they had to wait for newer data to be live
             self.options = RunOptions(keep_dbt=self.options.keep_dbt)
@@ -231,6 +233,8 @@ class Steps:
         for finding in findings:
             if finding.status == "warn":
                 say(f"  {finding.description}")
+            elif finding.status == "error" and PASSING.search(finding.description):
+                raise PassingError(finding.description)
         if failures := [finding.description for finding in findings if finding.status != "warn"]:
             advice = "Nothing was published. Correct the data or the model, and run again."
             raise HallmarkError("\n  ".join([*failures, advice]))

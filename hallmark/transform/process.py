@@ -12,9 +12,10 @@ from ingestion.errors import HallmarkError, PassingError
 from ingestion.progress import Advance
 
 # dbt passes on only the text of a database error.
-_PASSING = re.compile(
+PASSING = re.compile(
     "connection to server|server closed the connection|terminating connection|deadlock detected"
-    "|connection already closed|No space left on device|has taken over|lock timeout"
+    "|connection already closed|SSL SYSCALL|SSL connection has been closed|could not receive data"
+    "|could not send data|No space left on device|has taken over|lock timeout"
 )
 _REFUSAL = re.compile(r"Hallmark: (.*)")
 # The worker is ended abruptly, which Python would otherwise remark on. It is named by its path,
@@ -39,7 +40,7 @@ class DbtProcess:
                     stdout=subprocess.DEVNULL,
                     # A scheduler waits for whatever holds its task's output, or ends its group.
                     stderr=subprocess.DEVNULL if meeting_point else None,
-                    start_new_session=bool(meeting_point),
+                    start_new_session=True,  # Ctrl-C is for the run, which then ends its dbt
                 )
         self._connection, self._replies = connection, connection.makefile()
 
@@ -97,4 +98,4 @@ def _as_error(message: str) -> HallmarkError:
         return HallmarkError(refusal[1])
     if re.search("depends on a (node|source) named", message):
         message += "\n  If that belongs to another source, read it with published('its_name')."
-    return (PassingError if _PASSING.search(message) else HallmarkError)(f"dbt: {message}")
+    return (PassingError if PASSING.search(message) else HallmarkError)(f"dbt: {message}")

@@ -8,7 +8,6 @@ place of a list tells it to wait there, briefly, for the run's next process.
 import json
 import os
 import queue
-import signal
 import socket
 import threading
 from contextlib import suppress
@@ -24,7 +23,6 @@ Commands = queue.Queue[tuple[socket.socket, list[str]]]
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the run decides when to stop
     commands: Commands = queue.Queue()
     threading.Thread(target=_read_commands, args=[commands], daemon=True).start()
 

@@ -99,6 +99,7 @@ class TableLoader:
             try:
                 tallies.append(self._load_file(bronze, file))
             except FileError as error:
+                _check_unchanged(file)  # half a file has faults that the whole one lacks
                 raise HallmarkError(f"{file.name}: {error}") from error
         self._check_shrink(rows_before)
         bronze.finish()
@@ -118,10 +119,7 @@ class TableLoader:
             self._survey_from(file)
             raise
         sha256 = reading.sha256()
-        if file.has_changed():
-            raise PassingError(
-                f"{file.name} changed while it was read. Run again once it is whole."
-            )
+        _check_unchanged(file)
         self._log.execute(
             "insert into ops.load_files values (%s, %s, %s, %s, %s, %s, %s, %s, %s)",
             *(self._load.load_id, self._table.identifier, file.name, sha256),
@@ -149,6 +147,7 @@ class TableLoader:
             try:
                 self._spellings[later.name] = survey_spellings(later, self._table)
             except FileError as error:
+                _check_unchanged(later)
                 raise HallmarkError(f"{later.name}: {error}") from error
 
     def _good_rows(self, reading: Reading, tally: Tally) -> Iterator[pa.Table]:
@@ -196,3 +195,8 @@ class TableLoader:
                 f"{names}: {self._table.name} would shrink from {rows_before:,} rows to {rows:,}. "
                 "If the export is whole, confirm it with --allow-shrink."
             )
+
+
+def _check_unchanged(file: InputFile) -> None:
+    if file.has_changed():
+        raise PassingError(f"{file.name} changed while it was read. Run again once it is whole.")
