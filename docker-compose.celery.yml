@@ -13,6 +13,9 @@ services:
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?run make up}
     restart: unless-stopped
+    logging:
+      driver: json-file
+      options: {max-size: 10m, max-file: "2"}
     healthcheck:
       test: [CMD-SHELL, "redis-cli -p 6379 ping | grep PONG"]
       interval: 5s

@@ -1,5 +1,10 @@
 # The whole stack on one machine. `make up` writes .env and starts it; see docs/compose.md.
 
+# Docker keeps a container's output without limit by default.
+x-logging: &logging
+  driver: json-file
+  options: {max-size: 10m, max-file: "2"}
+
 x-hallmark: &hallmark
   image: ${HALLMARK_IMAGE:-hallmark-elt:local}
   pull_policy: never # airflow-init provides it
@@ -7,6 +12,7 @@ x-hallmark: &hallmark
   user: ${HOST_UID:?run make up}:${HOST_GID:?run make up}
   init: true
   restart: unless-stopped
+  logging: *logging
   volumes:
     - ./dags:/opt/project/dags
     - ./dashboards:/opt/project/dashboards
@@ -75,6 +81,7 @@ services:
     shm_size: 512mb
     stop_grace_period: 1m
     restart: unless-stopped
+    logging: *logging
     healthcheck:
       <<: *health
       # Over TCP, which stays closed until the image has finished setting up a new volume.
@@ -155,6 +162,14 @@ services:
       <<: *health
       test: [CMD, airflow, jobs, check, --job-type=DagProcessorJob, --local]
 
+  # Deletes Airflow's old runs and task logs.
+  airflow-janitor:
+    <<: *airflow
+    command: [hallmark, janitor]
+    healthcheck:
+      <<: *health
+      test: [CMD-SHELL, "find /opt/project/data/logs/.tidied -mmin -180 | grep ."]
+
   docs:
     <<: *hallmark
     command: [hallmark, docs, --host=0.0.0.0, --port=8081]
@@ -187,6 +202,7 @@ services:
     ports:
       - 127.0.0.1:${METABASE_PORT:-3000}:3000
     restart: unless-stopped
+    logging: *logging
     depends_on:
       warehouse-init:
         condition: service_completed_successfully
@@ -218,6 +234,7 @@ services:
     volumes:
       - arangodb:/var/lib/arangodb3
     restart: unless-stopped
+    logging: *logging
     healthcheck:
       <<: *health
       test:

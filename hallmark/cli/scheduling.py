@@ -34,6 +34,14 @@ def task(app: App, /, name: str, source: str, run_id: str, **flags: Any) -> None
     click.echo(json.dumps(dag_run.do(name, RunOptions(**flags, keep_dbt=True))))
 
 
+@hallmark.command(hidden=True)
+def janitor() -> None:
+    """Delete Airflow's old runs and logs, until stopped."""
+    from hallmark.scheduling.janitor import keep_tidy
+
+    keep_tidy()
+
+
 @hallmark.command()
 @click.argument("event", type=click.Choice(HEADLINES), default="test", metavar="")
 @click.argument("source", default="none", metavar="")

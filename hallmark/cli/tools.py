@@ -20,20 +20,13 @@ tool_arguments = click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def psql(app: App, arguments: tuple[str, ...]) -> None:
     """Run psql on the warehouse."""
     from hallmark.warehouse import configured_warehouse
+    from hallmark.warehouse.clients import client_environment
     from hallmark.warehouse.programs import postgres_program
 
     warehouse = app.warehouse
     own_copy = shutil.which("psql") if configured_warehouse(app.settings) else None
     program = own_copy or str(postgres_program("psql"))
-    environment = warehouse.environment(os.environ) | {
-        "PGHOST": warehouse.host,
-        "PGPORT": str(warehouse.port),
-        "PGUSER": warehouse.user,
-        "PGPASSWORD": warehouse.password,
-        "PGDATABASE": warehouse.database,
-        "PGSSLMODE": warehouse.sslmode,
-    }
-    os.execve(program, [program, *arguments], environment)
+    os.execve(program, [program, *arguments], client_environment(warehouse))
 
 
 @hallmark.command(context_settings=PASS_THROUGH)

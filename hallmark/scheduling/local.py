@@ -1,4 +1,4 @@
-"""Airflow without Docker: its three services as background processes, on loopback."""
+"""Airflow without Docker: its services as background processes, on loopback."""
 
 import base64
 import json
@@ -17,6 +17,7 @@ import psutil
 import requests
 from filelock import FileLock
 
+from hallmark import data_folder
 from hallmark.scheduling import airflow_program
 from hallmark.settings import Settings
 from hallmark.warehouse import embedded
@@ -27,9 +28,11 @@ from ingestion.progress import say
 CONFIG = Path(__file__).with_name("airflow.cfg")
 USER = "admin"
 SERVICES = {
-    "api-server": [],
-    "scheduler": ["--skip-serve-logs"],  # that server listens on every interface
-    "dag-processor": [],
+    "api-server": ["airflow", "api-server"],
+    # That server listens on every interface.
+    "scheduler": ["airflow", "scheduler", "--skip-serve-logs"],
+    "dag-processor": ["airflow", "dag-processor"],
+    "janitor": ["hallmark", "janitor"],
 }
 START_SECONDS, STOP_SECONDS = 300, 15
 
@@ -111,7 +114,7 @@ class LocalAirflow:
         with self._database.connect() as db:
             if db.value("select obj_description('public'::regnamespace, 'pg_namespace')") != wanted:
                 say("Preparing Airflow's database")
-                if self._spawn("db", "migrate").wait():
+                if self._spawn("db", "airflow", "db", "migrate").wait():
                     raise self._failure("db")
                 db.execute("comment on schema public is %s", wanted)
 
@@ -119,6 +122,7 @@ class LocalAirflow:
     def _database(self) -> Warehouse:
         """Airflow's state belongs to the data folder, even where the warehouse is elsewhere."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        data_folder.mark(self.settings.data_root)
         server = embedded.start(self.settings.data_root)
         return server.sibling("airflow_demo" if self.settings.demo else "airflow")
 
@@ -133,7 +137,7 @@ class LocalAirflow:
         self.migrate()
         self._secrets("passwords.json", USER)
         say("Starting Airflow")
-        children = {name: self._spawn(name, *flags) for name, flags in SERVICES.items()}
+        children = {name: self._spawn(name, *command) for name, command in SERVICES.items()}
         record = {name: _identity(psutil.Process(child.pid)) for name, child in children.items()}
         (self.home / "services.json").write_text(json.dumps(record))
         deadline = time.monotonic() + START_SECONDS
@@ -144,10 +148,12 @@ class LocalAirflow:
                 raise self._failure(ended[0] if ended else "api-server")
             time.sleep(0.3)
 
-    def _spawn(self, command: str, *arguments: str) -> "subprocess.Popen[bytes]":
-        with (self.home / f"{command}.log").open("w") as log:
+    def _spawn(self, name: str, program: str, *arguments: str) -> "subprocess.Popen[bytes]":
+        # Appended to, so that the janitor can empty it.
+        with (self.home / f"{name}.log").open("a") as log:
+            log.truncate(0)
             return subprocess.Popen(
-                [airflow_program(), command, *arguments],
+                [airflow_program().with_name(program), *arguments],
                 cwd=self.settings.project,
                 env=self.environment,
                 stdin=subprocess.DEVNULL,
@@ -156,10 +162,10 @@ class LocalAirflow:
                 start_new_session=True,
             )
 
-    def _failure(self, command: str) -> HallmarkError:
-        log = self.home / f"{command}.log"
+    def _failure(self, name: str) -> HallmarkError:
+        log = self.home / f"{name}.log"
         last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
-        return HallmarkError(f"`airflow {command}` failed: {last_line} The rest is in {log}.")
+        return HallmarkError(f"Airflow's {name} failed: {last_line} The rest is in {log}.")
 
     def _is_healthy(self) -> bool:
         with suppress(requests.RequestException, KeyError), requests.Session() as session:

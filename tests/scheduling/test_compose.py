@@ -45,6 +45,7 @@ def test_services_are_pinned_checked_and_on_loopback(checkout):
     for name, service in services.items():
         assert re.fullmatch(r"hallmark-elt:local|.*:v?\d+\.\d+.*", service["image"]), name
         assert ("healthcheck" in service) == (service.get("restart") == "unless-stopped"), name
+        assert "healthcheck" not in service or service["logging"]["options"]["max-size"], name
     for flag in services["warehouse"]["command"][1:]:
         setting, value = flag.removeprefix("--").split("=")
         assert SERVER_SETTINGS.get(setting, value) == value

@@ -1,6 +1,7 @@
 """`hallmark up`, on sample data, and its UI in a real browser."""
 
 import json
+import os
 import re
 import shutil
 import socket
@@ -10,6 +11,11 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from hallmark.pipeline.housekeeping import LOG_BYTES
+from hallmark.scheduling import janitor
+from hallmark.scheduling.local import LocalAirflow
+from hallmark.settings import Settings
+from hallmark.warehouse import embedded
 from tests.scheduling.airflow_api import Airflow
 from tests.scheduling.checkout import Checkout, free_port
 from tests.scheduling.stack import wait_until
@@ -74,6 +80,41 @@ def test_a_user_logs_in_triggers_a_run_and_sees_it_succeed(started, tmp_path):
         page.goto(f"{page.url}/tasks/gold")
         expect(page.get_by_text(re.compile(r"\d+ models built, \d+ tests passed"))).to_be_visible()
     assert run.details()["conf"]["force"] is True
+
+
+def test_the_janitor_deletes_old_runs_and_shortens_long_logs(started, monkeypatch):
+    local = LocalAirflow(Settings(started.root, {}, demo=True))
+    logs = local.home / "logs"
+    assert (logs / janitor.HEARTBEAT).exists()  # the service has done a round
+    [recent] = logs.glob("dag_id=olist_elt/run_id=scheduled*")
+    old = shutil.copytree(recent, recent.with_name("run_id=old"))
+    for path in old.rglob("*.log"):
+        os.utime(path, (0, 0))
+    with embedded.start(local.settings.data_root).sibling("airflow_demo").connect() as db:
+        db.execute(
+            """insert into dag_run (dag_id, run_id, run_type, state, run_after, start_date,
+                                   log_template_id)
+               select dag_id, 'old', 'manual', state, run_after, start_date - interval '91 days',
+                   log_template_id
+               from dag_run where dag_id = 'olist_elt' and run_type = 'scheduled'"""
+        )
+        runs = {row.run_id for row in db.rows("select run_id from dag_run")}
+        log = local.home / "api-server.log"
+        with log.open("a") as file:
+            file.write("line\n" * (LOG_BYTES // 4))
+        started.airflow.dag("olist_elt")
+        for name, value in local.environment.items():
+            monkeypatch.setenv(name, value)
+
+        janitor.tidy(local.home, logs)
+
+        assert {row.run_id for row in db.rows("select run_id from dag_run")} == runs - {"old"}
+        assert not db.rows("select from pg_tables where tablename like '%deleted%'")
+    assert not old.exists()
+    assert list(recent.rglob("*.log"))
+    started.airflow.dag("olist_elt")
+    wait_until(lambda: log.stat().st_size, "the request in the log")
+    assert log.stat().st_size < LOG_BYTES == log.with_suffix(".log.1").stat().st_size
 
 
 def test_up_is_idempotent_and_on_loopback_and_down_leaves_nothing(started):

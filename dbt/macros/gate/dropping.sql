@@ -1,7 +1,6 @@
 {# Replaces dbt's macro, whose `cascade` would also drop a view that someone made during the run. #}
 {% macro postgres__drop_relation(relation) %}
     {% call statement('drop_relation', auto_begin=false) %}
-        select ops.check_dependents(to_regclass({{ sql_literal(relation.render()) }}));
-        {{ get_drop_sql(relation) }}
+        {{ ops_call('drop_for_dbt', (relation.type | string).replace('_', ' '), relation.render()) }}
     {% endcall %}
 {% endmacro %}

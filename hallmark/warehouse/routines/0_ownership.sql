@@ -63,6 +63,16 @@ begin
     end loop;
 end $$;
 
+-- Most have no dependents, and trying is the quickest way to know.
+create or replace function ops.drop_for_dbt(_kind text, _relation text) returns void
+language plpgsql as $$
+begin
+    execute format('drop %s if exists %s', _kind, _relation);
+exception when dependent_objects_still_exist then
+    perform ops.check_dependents(to_regclass(_relation));
+    execute format('drop %s if exists %s cascade', _kind, _relation);
+end $$;
+
 -- Before dbt builds: it replaces whatever has a model's name, or one of its two working names.
 create or replace function ops.check_replaceable(_source text) returns void
 language plpgsql as $$

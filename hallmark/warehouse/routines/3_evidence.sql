@@ -126,10 +126,12 @@ language sql stable as $$
         left join ops.test_results on test_results.node_id = nodes.node_id
         where nodes.source = _source
     ),
-    stale as (
-        select array_agg(node_id) as ids from evidence as own
+    -- A map, so that the cost does not rest on the planner's guesses about these small tables.
+    known as materialized (select jsonb_object_agg(node_id, tick) as ticks from evidence),
+    stale as materialized (
+        select array_agg(node_id) as ids from evidence, known
         where is_good is not true
-            or tick < (select max(tick) from evidence where node_id = any(own.ancestors))
+            or tick < (select max((ticks ->> ancestor)::bigint) from unnest(ancestors) as ancestor)
     )
     select nodes.* from ops.nodes, stale
     where source = _source and kind in ('model', 'test') and (node_id = any(ids) or ancestors && ids)
