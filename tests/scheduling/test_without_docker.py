@@ -109,7 +109,7 @@ def test_the_janitor_deletes_old_runs_and_shortens_long_logs(started, monkeypatc
         janitor.tidy(local.home, logs)
 
         assert {row.run_id for row in db.rows("select run_id from dag_run")} == runs - {"old"}
-        assert not db.rows("select from pg_tables where tablename like '%deleted%'")
+        assert not db.rows("select 1 from pg_tables where tablename like '%deleted%'")
     assert not old.exists()
     assert list(recent.rglob("*.log"))
     started.airflow.dag("olist_elt")

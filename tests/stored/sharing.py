@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 CATALOG = """
-    select oid::regclass::text, oid::text, relacl::text from pg_class where oid > 16383
+    select oid::regclass::text as name, oid::text, relacl::text from pg_class where oid > 16383
     union all select oid::regprocedure::text, prosrc, proacl::text from pg_proc where oid > 16383
     union all select oid::regclass::text, pg_get_viewdef(oid), '' from pg_class
         where oid > 16383 and relkind = 'v'
@@ -22,7 +22,7 @@ def catalog(warehouse):
 
 def move_in(project, server, database, role="guest"):
     """Point the project at a new database as `role`. Returns the way in for its owner."""
-    if not run_sql(server, f"select from pg_roles where rolname = '{role}'"):
+    if not run_sql(server, f"select 1 from pg_roles where rolname = '{role}'"):
         run_sql(server, f"create role {role} login password 'secret'")
     owner = server.sibling(database)
     run_sql(owner, f"grant create on database {database} to {role}")

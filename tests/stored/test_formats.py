@@ -41,7 +41,7 @@ def test_every_command_refuses_a_newer_warehouse(project):
     arguments = ("build", "--project-dir=dbt", "--profiles-dir=dbt")
     assert "Upgrade Hallmark" in project.hallmark(*arguments, program="dbt", PGTZ="UTC", ok=False)
     assert catalog(project.warehouse) == before
-    assert project.sql("select from ops.runs union all select from ops.plans") == []
+    assert project.sql("select 1 from ops.runs union all select 1 from ops.plans") == []
 
 
 def test_every_command_refuses_a_newer_data_folder(project):
