@@ -44,6 +44,7 @@ x-airflow: &airflow
     AIRFLOW__API_AUTH__JWT_SECRET: ${AIRFLOW_JWT_SECRET:?run make up}
     # In the data folder, a task's log outlives the container that wrote it.
     AIRFLOW__LOGGING__BASE_LOG_FOLDER: /opt/project/data/logs
+    AIRFLOW__LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY: /opt/project/data/logs/dag_processor
     # No task needs these.
     POSTGRES_PASSWORD: ""
     METABASE_DB_PASSWORD: ""

@@ -38,6 +38,8 @@ def status(app: App, sources: tuple[str, ...], as_json: bool) -> int:
         statuses = [read_status(db, source) for source in chosen]
     if as_json:
         print_json(statuses)
+    elif not app.settings.sources:
+        click.echo("The project has no source yet. `hallmark add NAME PATH` makes one.")
     else:
         click.echo("\n".join(describe(status, app.settings.command) for status in statuses))
     return code

@@ -34,7 +34,7 @@ def tidy(home: Path, logs: Path) -> None:
     # Whole days, so that there is work only once a day.
     today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     horizon = today - timedelta(days=HISTORY_DAYS)
-    files = [path for path in logs.glob("dag_id=*/**/*.log") if path.is_file()]
+    files = [*logs.glob("dag_id=*/**/*.log"), *logs.glob("dag_processor/2*/**/*.log")]
     # An old run has left an old log, which spares starting Airflow's command for nothing.
     if old := [path for path in files if path.stat().st_mtime < horizon.timestamp()]:
         clean = ["db", "clean", "--yes", "--skip-archive", "--error-on-cleanup-failure"]

@@ -14,11 +14,13 @@ from ingestion.errors import HallmarkError, PassingError
 from ingestion.files import Reading
 from ingestion.loader import load_source
 from ingestion.loader.plan import LoadOptions
+from tests.support.shop import add_shop
 from tests.support.tables import declare
 
 
 class Shop:
     def __init__(self, project):
+        self.project = project
         self.sql, self.warehouse = project.sql, project.warehouse
         self.folder = project.raw("shop")
         self.settings = {}
@@ -87,6 +89,19 @@ def test_too_many_rejects_keep_the_old_rows_and_the_rejects(shop, tolerance):
     shop.put(1, 2)
     assert shop.load().files == 0
     assert shop.sql("select ops.latest_load_accepted('shop')") == [(True,)]
+
+
+def test_every_reject_is_counted_although_only_the_first_are_kept(shop, monkeypatch):
+    monkeypatch.setattr("ingestion.reader.text.BLOCK_BYTES", 1 << 14)
+    shop.settings = {"tolerance": "99%"}
+    shop.put(*["x"] * 12_000, *range(200))
+    assert shop.load().rejected == 12_000
+    assert shop.sql("select count(*), max(line) from ops.rejects") == [(10_000, 10_001)]
+
+    add_shop(shop.project)
+    assert shop.project.status("shop")["rejected_rows"] == 12_000
+    summary = "12,000 rejected rows, of which 10,000 are kept."
+    assert summary in shop.project.hallmark("rejects", "shop")
 
 
 def test_a_missing_or_header_only_file_is_refused(shop):

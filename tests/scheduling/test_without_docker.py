@@ -88,7 +88,8 @@ def test_the_janitor_deletes_old_runs_and_shortens_long_logs(started, monkeypatc
     assert (logs / janitor.HEARTBEAT).exists()  # the service has done a round
     [recent] = logs.glob("dag_id=olist_elt/run_id=scheduled*")
     old = shutil.copytree(recent, recent.with_name("run_id=old"))
-    for path in old.rglob("*.log"):
+    parsing = shutil.copytree(logs / "dag_processor/latest", logs / "dag_processor/2001-01-01")
+    for path in (*old.rglob("*.log"), *parsing.rglob("*.log")):
         os.utime(path, (0, 0))
     with embedded.start(local.settings.data_root).sibling("airflow_demo").connect() as db:
         db.execute(
@@ -111,6 +112,7 @@ def test_the_janitor_deletes_old_runs_and_shortens_long_logs(started, monkeypatc
         assert {row.run_id for row in db.rows("select run_id from dag_run")} == runs - {"old"}
         assert not db.rows("select 1 from pg_tables where tablename like '%deleted%'")
     assert not old.exists()
+    assert not parsing.exists()
     assert list(recent.rglob("*.log"))
     started.airflow.dag("olist_elt")
     wait_until(lambda: log.stat().st_size, "the request in the log")

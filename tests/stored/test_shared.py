@@ -1,5 +1,7 @@
 """On a Postgres shared with others, as a role that has only CREATE on the database."""
 
+from itertools import count
+
 import pytest
 
 from hallmark.warehouse.schema import SCHEMAS, install_bookkeeping
@@ -7,6 +9,7 @@ from ingestion.errors import HallmarkError
 from tests.stored.sharing import catalog, move_in, run_sql
 from tests.support.shop import add_shop, live_amounts, put_sales
 
+NEW_AMOUNTS = count(100)
 FUNCTION = "create function ops.{} returns integer language sql as 'select 7'"
 SHARED_SCHEMAS = "".join(
     f"create schema {name}; grant usage, create on schema {name} to guest;" for name in SCHEMAS
@@ -24,6 +27,9 @@ def shared(make_project, server):
     project.theirs = catalog(project.owner)
     add_shop(project)
     project.hallmark("run", "shop")
+    project.sql("update ops.runs set started_at = started_at - interval '1 year'")  # so it tidies
+    put_sales(project, 11, 21, 31)
+    project.hallmark("run", "shop")
     return project
 
 
@@ -31,21 +37,16 @@ def shared(make_project, server):
 def shop(shared):
     """With new input waiting. Afterwards, everything of the others must be as it was."""
     shared.live = live_amounts(shared)
-    put_sales(shared, *(amount + 1 for amount in shared.live))
+    put_sales(shared, 1, 2, next(NEW_AMOUNTS))
     yield shared
     assert shared.theirs <= catalog(shared.owner)
     for schema in SCHEMAS:
         assert run_sql(shared.owner, f"table {schema}.theirs") == [(7,)]
 
 
-def test_it_publishes_rolls_back_tidies_and_moves_to_another_role(shop, make_project, server):
-    shop.sql("update ops.runs set started_at = started_at - interval '1 year'")
-    shop.hallmark("run", "shop")
-    assert live_amounts(shop) != shop.live
+def test_a_backup_leaves_out_the_others_and_is_restored_among_others(shop, make_project, server):
+    assert shop.live == [11, 21, 31]
     shop.hallmark("backup", "shop.dump")
-    shop.hallmark("rollback", "shop")
-    assert live_amounts(shop) == shop.live
-    shop.sql("update ops.publications set is_held = false")
 
     moved = make_project(name="moved")
     add_shop(moved)
@@ -57,8 +58,9 @@ def test_it_publishes_rolls_back_tidies_and_moves_to_another_role(shop, make_pro
     assert moved.status("shop")["state"] == "unpublished"
     run_sql(owner, "alter table marts.shop_total rename to kept")
     moved.hallmark("restore", backup)
-    moved.hallmark("rollback", "shop")
     assert live_amounts(moved) == shop.live
+    moved.hallmark("rollback", "shop")
+    assert live_amounts(moved) == [10, 20, 30]
     assert [row for row in catalog(owner) if "theirs" in row[0]] == []
     assert run_sql(owner, "table marts.kept") == [(7,)]
 
@@ -66,8 +68,8 @@ def test_it_publishes_rolls_back_tidies_and_moves_to_another_role(shop, make_pro
 def test_a_reader_is_admitted_to_nothing_but_hallmarks_tables(shop):
     run_sql(shop.owner, "create role onlooker")
     shop.sql("create table marts.private (); select ops.admit_reader('onlooker')")
-    readable = """select tablename from pg_tables where schemaname = 'marts'
-                  and has_table_privilege('onlooker', 'marts.' || tablename, 'select') order by 1"""
+    readable = """select relname from pg_class where relnamespace = 'marts'::regnamespace
+                  and has_table_privilege('onlooker', oid, 'select') order by 1"""
     assert shop.sql(readable) == [("shop_sales",), ("shop_total",)]
 
 
@@ -112,7 +114,7 @@ def test_what_others_built_on_dbts_tables_stops_the_build_by_name(shop, kind, de
     )
     run_sql(shop.owner, f"create {kind} public.report {definition}")
     try:
-        assert f"{kind} report" in shop.hallmark("run", "shop", "--force", ok=False)
+        assert f"{kind} report" in shop.hallmark("run", "shop", ok=False)
     finally:
         run_sql(shop.owner, f"drop {kind} public.report")  # it is still there
 

@@ -68,8 +68,7 @@ begin
     execute format('grant usage on schema marts, health to %I', _role);
     for published in
         select oid from pg_class
-        where relnamespace in ('marts'::regnamespace, 'health'::regnamespace)
-            and (ops.is_own(oid) or oid in (select ops.mart(name) from ops.marts))
+        where relnamespace in ('marts'::regnamespace, 'health'::regnamespace) and ops.is_own(oid)
     loop
         execute format('grant select on %s to %I', published, _role);
     end loop;
