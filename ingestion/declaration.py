@@ -28,6 +28,8 @@ DataType = Annotated[
 DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal[".", ","]
 
+# It sorts before the dated files that follow, should the API's table become incremental.
+WHOLE_FETCH = "0_all.jsonl"
 _SEE_FORMAT = "See docs/sources.md for the format."
 
 
@@ -134,8 +136,10 @@ class Table(_Declared, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.api:
-            self.files = [f"{self.name}/{'[0-9]*' if self.api.incremental else 'all'}.jsonl"]
+            self.files = [f"{self.name}/{'[0-9]*.jsonl' if self.api.incremental else WHOLE_FETCH}"]
             self.mode = "by_file" if self.api.incremental else "replace"
+            if self.api.incremental and not self.key:
+                raise ValueError(f"{self.name} needs a `key`, since records are fetched again")
         if not self.files:
             raise ValueError(f"{self.name} needs `files` or an `api`")
         if self.url and not re.fullmatch(r"\w[\w.-]*", self.files[0]):

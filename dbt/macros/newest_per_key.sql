@@ -32,6 +32,7 @@
     order by
         {{ key }},
         {%- if declared.newest_by %} "{{ declared.newest_by }}" desc nulls last, {%- endif %}
+        {%- if declared.api and declared.api.incremental %} _file collate "C" desc, {%- endif %}
         {{ '_file_order desc, _line desc' if by_file else '(' ~ rows ~ '.*)::text' }}
 ) as newest
     {%- endif -%}

@@ -93,7 +93,7 @@ def _staging_sql(source: str, table: Table) -> str:
     casts, names = list(map(_cast, table.columns)), f"'{source}', '{table.name}'"
     if not _keeps_newest(table):
         return _select(casts, f"{{{{ source({names}) }}}}")
-    origin = ["_file", "_line"] if table.mode == "by_file" else []
+    origin = ["_file", "_line"] if table.mode == "by_file" else ["_file"]
     typed = indent(_select([*casts, *origin], f"{{{{ source({names}) }}}}"), "    ")
     newest = _select(
         [quoted(c.name) for c in table.columns], f"{{{{ newest_per_key('typed', {names}) }}}}"

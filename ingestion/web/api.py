@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 import requests
 
 from ingestion import http
-from ingestion.declaration import Api, Table
+from ingestion.declaration import WHOLE_FETCH, Api, Table
 from ingestion.errors import HallmarkError, NotConfiguredError
 from ingestion.extraction import Extraction
 from ingestion.progress import counted, track
@@ -27,7 +27,7 @@ def fetch(job: Extraction, table: Table) -> str | None:
     folder = job.folder / table.name
     folder.mkdir(parents=True, exist_ok=True)
     latest = max(folder.glob("*.jsonl"), default=None)
-    query, target = {}, folder / "all.jsonl"
+    query, target = {}, folder / WHOLE_FETCH
     if cursor := table.api.incremental:
         target = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}.jsonl"
         # Taken from the saved records, so that deleting a bad file fetches its records again.

@@ -84,7 +84,8 @@ def fetch(folder, source, **settings):
 
 def api_source(url, **api):
     api = msgspec.convert({"url": url, "records": "data"} | api, Api)
-    return Source(name="shop", tables=[declare({"id": "bigint"}, api=msgspec.to_builtins(api))])
+    table = declare({"id": "bigint"}, key=["id"], api=msgspec.to_builtins(api))
+    return Source(name="shop", tables=[table])
 
 
 @pytest.mark.parametrize("style", ["page", "offset", "cursor", "url", "link"])
@@ -115,6 +116,24 @@ def test_an_incremental_cursor_asks_only_for_what_is_new(tmp_path, web):
     web.rows[0]["v"] = 100
     assert fetch(tmp_path, source)[1][1:] == [[5, 11]]
     assert web.queries[-1]["since"] == "11"
+
+
+def test_an_added_api_that_is_made_incremental_publishes_the_latest_fetch(make_project, web):
+    project = make_project(name="api")
+    project.env["HALLMARK_OFFLINE"] = "0"  # it reaches only the local server
+    project.hallmark("add", "shop", f"{web.url}/page")
+    fetch(project.raw("shop"), project.settings.source("shop"))
+    declaration = project.root / "dbt/models/staging/shop/_shop__sources.yml"
+    incremental = "incremental: {field: v, parameter: since}\n          records:"
+    declaration.write_text(declaration.read_text().replace("records:", incremental))
+    web.rows[0]["v"] = 100
+    fetch(project.raw("shop"), project.settings.source("shop"))
+    web.rows[0]["v"] = 200  # as text, neither the lowest nor the highest of 5, 100 and 200
+
+    project.hallmark("run", "shop")
+    assert web.queries[-1]["since"] == "100"
+    published = project.sql("select id, v from marts.shop_page order by id")
+    assert published == [(row["id"], row["v"]) for row in web.rows]
 
 
 def test_half_a_fetch_is_never_saved(tmp_path, web):
