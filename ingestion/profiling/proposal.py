@@ -129,8 +129,11 @@ def _declare(table: Table, group: Group, survey: Survey, choices: Choices) -> Pr
         if profile.filled
         or not any(p.heading.startswith(f"{profile.heading}.") for p in survey.columns.values())
     ]
-    table.date_order = choices.date_order or _proven(profiles, "date_order")
-    table.decimal_mark = choices.decimal_mark or _proven(profiles, "decimal_mark")
+    marks = _proven(profiles, "decimal_mark")
+    if len(marks) > 1 and not any(profile.in_comma_locale for profile in profiles):
+        marks = {"."}  # beside real decimals, `1,2` is a list
+    table.date_order = choices.date_order or _only(_proven(profiles, "date_order"))
+    table.decimal_mark = choices.decimal_mark or _only(marks)
 
     names: dict[str, str] = {}
     shared = Counter(match_key(profile.heading) for profile in profiles)
@@ -139,6 +142,8 @@ def _declare(table: Table, group: Group, survey: Survey, choices: Choices) -> Pr
         name = names[profile.name] = _free_name(_sql_name(profile), set(names.values()))
         reading = _settled_reading(profile, table, origin)
         data_type, digits, reason = profile.declared_as(reading)
+        if len(profile.likely) == 1 and _contradicts(profile.likely[0], table):
+            data_type, digits, reason = "text", None, "not spelt like the other numbers or dates"
         loose = match_key(profile.heading)
         needs_alias = exact_key(profile.heading) and (loose != match_key(name) or shared[loose] > 1)
         table.columns.append(
@@ -175,12 +180,21 @@ def _sql_name(profile: ColumnProfile) -> str:
     return name[:58].rstrip("_")
 
 
-def _proven(profiles: list[ColumnProfile], setting: str) -> Any:
-    """The spelling that the columns with only one possible reading agree on."""
-    proven = {getattr(p.likely[0].spelling, setting) for p in profiles if len(p.likely) == 1} - {
-        None
-    }
-    return proven.pop() if len(proven) == 1 else None
+def _proven(profiles: list[ColumnProfile], setting: str) -> set[Any]:
+    """The spellings of the columns that have only one possible reading."""
+    spellings = [profile.likely[0].spelling for profile in profiles if len(profile.likely) == 1]
+    return {getattr(spelling, setting) for spelling in spellings} - {None}
+
+
+def _only(spellings: set[Any]) -> Any:
+    return next(iter(spellings)) if len(spellings) == 1 else None
+
+
+def _contradicts(reading: Reading, table: Table) -> bool:
+    """Then the loader would reject the column's values."""
+    own = reading.spelling
+    pairs = ((own.date_order, table.date_order), (own.decimal_mark, table.decimal_mark))
+    return any(found and declared and found != declared for found, declared in pairs)
 
 
 def _settled_reading(profile: ColumnProfile, table: Table, origin: str) -> Reading | None:

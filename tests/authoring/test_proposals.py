@@ -106,6 +106,18 @@ def test_line_breaks_in_quotes_do_not_hide_the_separator(tmp_path):
     assert added.rows()[8] == ("8", "1.50", "Rent\r\nMarch", "2.50")
 
 
+@pytest.mark.parametrize(
+    "content, choices, row",
+    [
+        ('price,sizes\n1.5,"1,2"\n', {}, ("1.5", "1,2")),
+        ("price;latitude\n1,5;52.5201\n", {}, ("1.5", "52.5201")),
+        ("price;account\n1.000;4711.01\n", {"decimal_mark": ","}, ("1000", "4711.01")),
+    ],
+)
+def test_a_column_in_another_spelling_keeps_its_values(tmp_path, content, choices, row):
+    assert Added(tmp_path, {"t.csv": content}, **choices).rows() == [row]
+
+
 def test_an_ambiguous_file_names_the_flag_that_settles_it(tmp_path):
     files = {"t.csv": "id,day\n1,01/02/2018\n"}
     with pytest.raises(HallmarkError, match="--date-order"):
