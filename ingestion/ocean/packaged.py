@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ingestion.ocean.network.ports import world_ports
+from ingestion.whole_file import whole_file
 
 # Comtrade has numbers of its own for countries whose customs area is not their territory.
 COMTRADE_CODES = {"CH": 757, "FR": 251, "IN": 699, "NO": 579, "TW": 490, "US": 842}
@@ -49,7 +50,5 @@ def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) 
     csv.writer(text).writerows([header, *rows])
     content = text.getvalue().encode()
     if not path.exists() or path.read_bytes() != content:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_name(f".{path.name}.part")
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
+        with whole_file(path) as unfinished:
+            unfinished.write_bytes(content)

@@ -17,6 +17,7 @@ from ingestion.ocean.addresses import address
 from ingestion.ocean.network.ports import read_gateways
 from ingestion.ocean.packaged import comtrade_code
 from ingestion.progress import counted, say
+from ingestion.whole_file import whole_file
 
 RETRY_AFTER_SECONDS = 24 * 3600
 LSCI_PAGE_ROWS, LSCI_MOST_ROWS = 1000, 200_000
@@ -88,15 +89,14 @@ def _try_download(job: Extraction, table: Table) -> bool:
 
     pattern, fetch = DOWNLOADS[table.name]
     target = job.folder / pattern.format(today=datetime.now(UTC).date())
-    unfinished = target.with_name(f".{target.name}.part")
     target.parent.mkdir(parents=True, exist_ok=True)
     url = address(job, table.name)
     try:
         with requests.Session() as session:
             content = fetch(job, lambda **query: http.get(session, url, params=query).content)
-        unfinished.write_bytes(content)
-        _verify(table, InputFile(target.name, unfinished, len(content), stamp=""))
-        unfinished.replace(target)
+        with whole_file(target) as unfinished:
+            unfinished.write_bytes(content)
+            _verify(table, InputFile(target.name, unfinished, len(content), stamp=""))
     except (HallmarkError, ValueError, LookupError, TypeError) as error:
         cause = error if isinstance(error, HallmarkError) else "the reply has another layout"
         say(
@@ -105,8 +105,6 @@ def _try_download(job: Extraction, table: Table) -> bool:
         )
         _failure_note(job, table).touch()
         return False
-    finally:
-        unfinished.unlink(missing_ok=True)
     return True
 
 

@@ -3,7 +3,6 @@
 In both, the day is part of the name and starts at the ninth character. The models read it there.
 """
 
-import os
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from ingestion.errors import HallmarkError
 from ingestion.files import InputFile
+from ingestion.whole_file import whole_file
 
 _FETCHED = re.compile(r"fetched/(\d{4}-\d\d-\d\d)_(uc[0-9a-z_-]{22})\.json")
 _DROPPED_IN = re.compile(r"yt_data_(\d{4}-\d\d-\d\d)(\D.*)?\.json")
@@ -43,14 +43,9 @@ def write_snapshot(
 
     The file appears only once it is whole, so half a snapshot can never be loaded.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.part")
-    with unfinished.open("wb") as file:
+    with whole_file(path) as unfinished, unfinished.open("wb") as file:
         file.write(b'{"channel": %s,\n"uploads": [\n%s\n],\n' % (channel, b",\n".join(uploads)))
         file.write(b'"videos": [\n%s\n]}\n' % b",\n".join(videos))
-        file.flush()
-        os.fsync(file.fileno())  # the day cannot be fetched again tomorrow
-    unfinished.replace(path)
 
 
 def check_name(file: InputFile) -> None:

@@ -20,6 +20,7 @@ from hallmark.warehouse.connection import Warehouse
 from ingestion.database import Database
 from ingestion.errors import HallmarkError
 from ingestion.progress import track
+from ingestion.whole_file import whole_file
 
 FOLDER = Path(__file__).parent
 
@@ -56,13 +57,8 @@ def write_report(settings: Settings, warehouse: Warehouse, target: Path | None =
     html = _html(pages, settings.demo)
 
     target = target or settings.data / "report.html"
-    target.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
+    with whole_file(target, writer=str(os.getpid())) as unfinished:
         unfinished.write_text(html, encoding="utf-8", newline="\n")
-        unfinished.replace(target)
-    finally:
-        unfinished.unlink(missing_ok=True)
     return target
 
 

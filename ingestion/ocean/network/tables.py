@@ -13,6 +13,7 @@ from ingestion.ocean.network.passages import CHOKEPOINTS
 from ingestion.ocean.network.ports import Lane
 from ingestion.ocean.network.scenarios import ALL_OPEN, Scenario
 from ingestion.progress import track
+from ingestion.whole_file import whole_file
 
 Row = Sequence[object]
 
@@ -87,10 +88,7 @@ def _columns(route: Route | None) -> Row:
 
 
 def _write(path: Path, columns: str, rows: Iterable[Row]) -> None:
-    """The file appears only once it is whole."""
-    unfinished = path.with_name(f".{path.name}.part")
-    with unfinished.open("w", encoding="utf-8", newline="") as file:
+    with whole_file(path) as unfinished, unfinished.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(columns.split())
         writer.writerows(rows)
-    unfinished.replace(path)
