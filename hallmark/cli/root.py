@@ -57,7 +57,13 @@ class App:
         except Exception as bug:
             message, code = f"Unexpected {bug!r}. Run again with --debug to see where.", 1
         if full := DISK_FULL.match(message):  # whoever met it, no other advice applies
-            message, code = f"{full[0]}. Free some space, and run again.", EXIT_TRY_AGAIN
+            names_no_file = "[Errno" in full[0] and "settings" in vars(self)
+            where = f" for {self.settings.data}" if names_no_file else ""
+            message, code = f"{full[0]}. Free some space{where}, and run again.", EXIT_TRY_AGAIN
+        elif code == EXIT_TRY_AGAIN and "settings" in vars(self):
+            from hallmark.warehouse.embedded import lack_of_space
+
+            message += lack_of_space(self.settings.data_root)
         if "settings" in vars(self) and self.settings.demo:
             message = message.replace("`hallmark ", "`hallmark --demo ")
         say(f"Error: {prefix}{message}")

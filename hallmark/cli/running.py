@@ -1,5 +1,6 @@
 """Commands that change what is published."""
 
+import shlex
 import sys
 import time
 from collections.abc import Callable
@@ -52,19 +53,22 @@ def run(app: App, /, sources: tuple[str, ...], **flags: Any) -> int:
 def demo(app: App) -> int:
     """Run the built-in sources on sample data, in a database of its own."""
     from hallmark.pipeline.steps import RunOptions
+    from hallmark.settings import TEMPLATE
 
     app.demo = True
     if code := _run_each(app, (), RunOptions()):
         return code
-    program = Path(sys.argv[0])
-    if program.is_relative_to(Path.cwd()):
-        program = program.relative_to(Path.cwd())
+    path, here = Path(sys.argv[0]), Path.cwd()
+    program = shlex.quote(str(path.relative_to(here) if path.is_relative_to(here) else path))
+    real_data = "run olist       # the real data: a 120 MB download"
+    if app.settings.project == TEMPLATE and not here.is_relative_to(TEMPLATE):
+        real_data = "init mydata --with olist   # a project for the real data"
     click.echo(
         "\nThe sample data is published. Try:\n"
         f"  {program} --demo status\n"
         f"  {program} --demo psql -c 'select * from marts.mart_category_revenue order by 2 desc'\n"
         f"  {program} --demo docs     # every model and column, and their lineage\n"
-        f"  {program} run olist       # the real data: a 120 MB download\n"
+        f"  {program} {real_data}\n"
         f"  {program} down            # stop the warehouse"
     )
     if any(app.settings.project.glob("dashboards/*")):

@@ -37,6 +37,7 @@ SERVER_SETTINGS = {
     "log_min_error_statement": "panic",
 }
 PATIENCE_SECONDS = 600
+WAL_FILE_BYTES = 16 << 20
 
 
 def start(data_root: Path) -> Warehouse:
@@ -62,6 +63,15 @@ def stop(data_root: Path) -> bool:
     for _ in server.while_running():
         server.ask_to_stop()
     return was_running
+
+
+def lack_of_space(data_root: Path) -> str:
+    """A line for an error. With no room for its log, Postgres drops its clients unexplained."""
+    folder = _Server(data_root).folder
+    with suppress(OSError):  # there is no embedded warehouse
+        if (free := shutil.disk_usage(folder).free) < WAL_FILE_BYTES:
+            return f"\n  Free some space: the disk of {folder} has only {free >> 20} MB left."
+    return ""
 
 
 class _Server:
