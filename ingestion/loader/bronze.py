@@ -43,6 +43,11 @@ class BronzeTable:
         )
         self._columns = {row.attname for row in self._db.rows(query, name)}
         self._add_columns([column.name for column in self._table.columns])
+        # A table that is replaced whole has no dead rows, and is frozen and analysed as it loads.
+        self._run(
+            "alter table {table} set (autovacuum_enabled = {is_on})",
+            is_on=sql.Literal(self._table.mode == "by_file"),
+        )
         if self._table.mode == "by_file" and "_line" not in self._columns:
             self._run("alter table {table} add column _line bigint")
             # Incremental models ask for the rows of recent loads, which lie together.

@@ -35,6 +35,10 @@
 {# Each model's post-hook. #}
 {% macro record_build() %}
     {% if execute %}
+        {% if model.config.materialized == 'table' %}
+            {# It has no dead rows, and autovacuum's lock would hold up the next build. #}
+            alter table {{ this }} set (autovacuum_enabled = off);
+        {% endif %}
         {{ ops_call('record_build', model.unique_id, run_token(), is_partial_build()) }}
     {% endif %}
 {% endmacro %}

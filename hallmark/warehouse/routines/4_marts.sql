@@ -130,7 +130,7 @@ end $$;
 
 -- Writes only the rows that differ, which takes no lock that a reader would notice.
 create or replace function ops.apply_differences(
-    _built regclass, _spec jsonb, _publication_id bigint,
+    _built regclass, _spec jsonb, _publication_id bigint, _scope text,
     out inserted bigint, out deleted bigint, out updated bigint, out row_count bigint
 ) language plpgsql as $$
 declare
@@ -142,15 +142,16 @@ declare
         ops.listed(_spec -> 'key', '%I as id%s'),
         format('%1$s::text as id1, row_number() over (partition by %1$s::text) as id2', whole_row)
     );
-    built_count bigint;
+    is_equal boolean;
 begin
     execute format(
         'create temp table _difference as '
         'select place, live.whole as old_row, built.whole as new_row, is_built '
-        'from (select ctid as place, %1$s as whole, %2$s from %3$s) as live '
+        'from (select ctid as place, %1$s as whole, %2$s from %3$s where %6$s) as live '
         'full join (select true as is_built, %1$s as whole, %2$s from %4$s) as built using (%5$s) '
         'where place is null or is_built is null or live.whole *<> built.whole',
-        whole_row, identity, mart, _built, coalesce(ops.listed(_spec -> 'key', 'id%2$s'), 'id1, id2')
+        whole_row, identity, mart, _built, coalesce(ops.listed(_spec -> 'key', 'id%2$s'), 'id1, id2'),
+        _scope
     );
     insert into ops.undo_rows
     select _publication_id, _spec ->> 'name', false, old_row::text from _difference
@@ -173,9 +174,11 @@ begin
     get diagnostics inserted = row_count;
     drop table _difference;
 
-    execute format('select (select count(*) from %s), (select count(*) from %s)', mart, _built)
-    into row_count, built_count;
-    if row_count <> built_count then
+    execute format(
+        'select (select count(*) from %1$s), (select count(*) from %2$s)'
+        '    = (select count(*) from %1$s where %3$s)', mart, _built, _scope
+    ) into row_count, is_equal;
+    if not is_equal then
         raise unique_violation using detail = 'Two rows have the same key.';
     end if;
 end $$;
@@ -205,8 +208,10 @@ begin
 end $$;
 
 -- With a publication id, it records the change and what is needed to undo it.
+-- `_scope` is a condition for the live rows that `_built` stands for, if not all.
 create or replace function ops.make_mart_equal(
-    _source text, _built regclass, _spec jsonb, _build_tick bigint, _publication_id bigint
+    _source text, _built regclass, _spec jsonb, _build_tick bigint, _publication_id bigint,
+    _scope text default 'true'
 ) returns void language plpgsql
 -- Rows are kept as text for rollback, so their spelling must not depend on the caller.
 set datestyle = 'ISO' set intervalstyle = 'postgres' set extra_float_digits = 1
@@ -244,7 +249,7 @@ begin
         new_count := before.row_count;
     else
         select * into change.inserted, change.deleted, change.updated, new_count
-        from ops.apply_differences(_built, _spec, _publication_id);
+        from ops.apply_differences(_built, _spec, _publication_id, _scope);
     end if;
     perform ops.index_and_describe(_spec);
     if change.kind <> 'rows' then

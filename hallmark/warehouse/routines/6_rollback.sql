@@ -1,23 +1,39 @@
 -- Back to what was live before the last publication that changed something.
 
--- Fills the temporary table _previous with a mart as it was before the change.
-create or replace function ops.rebuild_previous(change ops.changes) returns void
+-- Fills the temporary table _previous with rows of a mart as they were before the change, and
+-- returns the condition for those rows. With a key, they are only the rows that the change touched.
+create or replace function ops.rebuild_previous(change ops.changes) returns text
 language plpgsql
 set datestyle = 'ISO' set intervalstyle = 'postgres' set extra_float_digits = 1 as $$
+declare
+    key text := ops.listed(change.previous_spec -> 'key');
+    scope text := 'true';
 begin
     execute format('create temp table _previous (%s)', (
         select string_agg(format('%I %s', name, type), ', ')
         from jsonb_to_recordset(change.previous_columns) as _ (name text, type text)
     ));
-    execute format(
-        'with undo as (select * from ops.undo_rows where publication_id = $1 and mart = $2), '
-        'texts as ('
-        '    select _row::text as row_text from marts.%I as _row where $3'
-        '    except all select row_text from undo where was_added'
-        '    union all select row_text from undo where not was_added'
-        ') insert into _previous select (_row).* from (select row_text::_previous as _row from texts offset 0) _',
-        change.mart
-    ) using change.publication_id, change.mart, change.kind = 'rows';
+    execute 'create temp table _undo as select was_added, row_text::_previous as whole '
+        'from ops.undo_rows where publication_id = $1 and mart = $2'
+    using change.publication_id, change.mart;
+    analyze _undo (was_added);
+
+    if change.kind = 'rows' and key is not null then
+        scope := format(
+            '(%s) in (select %s from _undo)', key, ops.listed(change.previous_spec -> 'key', '(whole).%I')
+        );
+    elsif change.kind = 'rows' then
+        execute format(
+            'insert into _previous select (_row).* from ('
+            '    select row_text::_previous as _row from ('
+            '        select _row::text as row_text from marts.%I as _row'
+            '        except all select whole::text from _undo where was_added'
+            '    ) as untouched offset 0'
+            ') _', change.mart
+        );
+    end if;
+    execute 'insert into _previous select (whole).* from _undo where not was_added';
+    return scope;
 end $$;
 
 -- Returns the publication that was undone.
@@ -26,6 +42,7 @@ language plpgsql set lock_timeout = '30s' as $$
 declare
     undone bigint := ops.last_change(_source);
     change ops.changes;
+    scope text;
 begin
     perform ops.check_lease(_source, _token);
     if (select rolled_back_at from ops.publications where publication_id = undone) is not null then
@@ -48,9 +65,11 @@ begin
         if change.kind = 'created' then
             perform ops.drop_mart(change.mart);
         else
-            perform ops.rebuild_previous(change);
-            perform ops.make_mart_equal(_source, 'pg_temp._previous'::text::regclass, change.previous_spec, null, null);
-            drop table _previous;
+            scope := ops.rebuild_previous(change);
+            perform ops.make_mart_equal(
+                _source, 'pg_temp._previous'::text::regclass, change.previous_spec, null, null, scope
+            );
+            drop table _undo, _previous;
         end if;
     end loop;
 
