@@ -15,12 +15,12 @@ SIZES = {"small": 0.05, "1x": 1, "10x": 10}
 SCRIPTS = {
     "dag": ("scheduled", "--orders", REAL_ORDERS),
     "add": ("own_data", "--rows", 1_000_000),
-    "youtube": ("youtube add-day", "--videos", 1000),
+    "youtube": ("youtube add-day", "--videos", 3400),
     "ocean": ("ocean generated", "--ships", 100),
     "mirror": ("mirror", "--orders", REAL_ORDERS),
     "route": ("routing", "--ports", 100),
 }
-# A thousand ports would be past the route matrix's limit, and the emulator holds tables in memory.
+# No business calls at a thousand ports, and at that size the mirror would time only its emulator.
 NOT_AT_10X = ("route", "mirror")
 
 

@@ -8,12 +8,11 @@ from pathlib import Path
 
 import click
 
-from benchmarks.harness import Bench, Measure, compare, print_ratio, scratch_bench
+from benchmarks.harness import Bench, Measure, compare, print_ratio, repeats_option, scratch_bench
 from ingestion.youtube import sample
 from tests.youtube.fake_api import Channel, FakeApi, video
 
 videos_option = click.option("--videos", default=3400, show_default=True)
-repeats_option = click.option("--repeats", default=5, show_default=True)
 
 
 @click.group(help=__doc__)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from hallmark.transform.tuning import starting_dbt
+from hallmark.transform.tuning.events import drop_debug_events
 
 QUIET = ["--log-level", "none", "--log-level-file", "info", "--no-use-colors"]
 WAIT_SECONDS = 20
@@ -29,6 +30,7 @@ def main() -> None:
     with starting_dbt() as cache:
         from dbt.cli.main import dbtRunner
 
+        drop_debug_events("NodeFinished")
         parsed = dbtRunner().invoke(["parse", "--no-write-json", *QUIET])
 
     def on_event(event: Any) -> None:
