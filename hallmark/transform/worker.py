@@ -6,6 +6,7 @@ place of a list tells it to wait there, briefly, for the run's next process.
 """
 
 import json
+import logging
 import os
 import queue
 import socket
@@ -24,6 +25,9 @@ Commands = queue.Queue[tuple[socket.socket, list[str]]]
 
 
 def main() -> None:
+    logging.raiseExceptions = (
+        False  # on a full disk, each line of dbt's log would print a traceback
+    )
     commands: Commands = queue.Queue()
     threading.Thread(target=_read_commands, args=[commands], daemon=True).start()
 
