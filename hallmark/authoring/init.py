@@ -15,7 +15,7 @@ from ingestion.errors import HallmarkError
 TOP_FILES = ("docker-compose.yml", "docker-compose.celery.yml", ".dockerignore", ".env.example")
 PROJECT_FILES = ("dbt", "dags", "dashboards", "container", *TOP_FILES)
 GENERATED = {"__pycache__", "target", "logs", "template", ".user.yml", "requirements-dev.txt"}
-GITIGNORE = "/data/\n/.env\n/dbt/target/\n/dbt/logs/\n__pycache__/\n"
+GITIGNORE = "/data/\n/backups/\n/.env\n/dbt/target/\n/dbt/logs/\n__pycache__/\n"
 
 
 def init_project(folder: Path, built_in: tuple[str, ...]) -> list[str]:
