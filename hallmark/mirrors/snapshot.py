@@ -25,7 +25,7 @@ MARTS = """
     concat(ops.mart(name)::oid, (
         select min(published_at) from ops.publications where source = marts.source
     )) as identity
-    from ops.marts where source = %s and ops.mart(name) is not null
+    from ops.marts where source = %s and ops.is_own(ops.mart(name))
     order by row_count desc, name
 """
 

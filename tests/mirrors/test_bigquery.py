@@ -285,3 +285,11 @@ def test_two_runs_never_write_to_one_mirror(shop, send):
         pytest.raises(PassingError, match="being mirrored to bigquery already"),
     ):
         send()
+
+
+def test_someone_elses_table_in_a_marts_place_is_not_sent(shop, send, bigquery):
+    publish(shop, "total", "select 50 as sales")
+    publish(shop, "taken", "select 1 as sales")
+    shop.sql("drop table marts.taken; create table marts.taken as select 'private' as note")
+    send()
+    assert {"total", "taken"} & bigquery.tables() == {"total"}
