@@ -1,7 +1,6 @@
 """HTTP for every source: time-outs, retries with back-off, and downloads that arrive whole."""
 
 import filecmp
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +11,7 @@ import tenacity
 
 from ingestion.errors import HallmarkError, PassingError
 from ingestion.progress import say, track
+from ingestion.whole_file import whole_file
 
 TIMEOUT_SECONDS = (10, 60)  # to connect, and between bytes
 ATTEMPTS = 4
@@ -36,7 +36,6 @@ def get(session: requests.Session, url: str, **request: Any) -> requests.Respons
 
 def download(url: str, target: Path, verify: Callable[[Path], None] | None = None) -> None:
     """Save `url` as `target`, which appears only once it is whole and `verify` has accepted it."""
-    unfinished = target.with_name(f".{target.name}.part")
 
     def attempt() -> None:
         with requests.Session() as session, _request(session, url, stream=True) as response:
@@ -44,20 +43,16 @@ def download(url: str, target: Path, verify: Callable[[Path], None] | None = Non
             with unfinished.open("wb") as file, track(f"download {target.name}", size) as advance:
                 for piece in response.iter_content(1 << 20):
                     advance(file.write(piece))
-                file.flush()
-                os.fsync(file.fileno())  # or a power cut could leave half of it under its name
 
     try:
-        _with_retries(url, attempt)
-        if verify:
-            verify(unfinished)
-        unfinished.replace(target)
+        with whole_file(target) as unfinished:
+            _with_retries(url, attempt)
+            if verify:
+                verify(unfinished)
     except OSError as error:
         raise PassingError(
             f"{public(url)} cannot be saved in {target.parent}: {error.strerror}"
         ) from error
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 def replace_if_different(fresh: Path, target: Path) -> bool:

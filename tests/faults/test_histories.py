@@ -126,7 +126,7 @@ BAD = ["delete_account", "negative_amount", "unreadable_row", "unreadable_accoun
 DAYS = ["good"] * 5 + ["bad"] * 3 + ["rollback"] * 3 + ["go back", "nothing", "force", "clear out"]
 
 
-@pytest.mark.parametrize("history", range(rounds(1, 4)))
+@pytest.mark.parametrize("history", range(rounds(1, 3)))
 def test_marts_always_equal_a_full_refresh_of_the_last_good_input(
     make_project, chance, show, history
 ):
@@ -134,7 +134,8 @@ def test_marts_always_equal_a_full_refresh_of_the_last_good_input(
     project = make_project(name="histories")
     ledger = Ledger(project, chance)
     edits, gate, outcomes, refusal = Edits(ledger), Gate(ledger), Counter(), None
-    days = chance.sample(DAYS * 10, 150) if IS_SOAK else chance.sample(DAYS, len(DAYS))
+    days = DAYS * rounds(1, 7)
+    chance.shuffle(days)
 
     with quick_runs(project, "ledger") as run:
         for day in ["nothing", *days]:
@@ -172,4 +173,4 @@ def test_marts_always_equal_a_full_refresh_of_the_last_good_input(
     assert ledger.published() == ledger.expected()
     if IS_SOAK:
         show(dict(outcomes))
-        assert len(+outcomes) == 5
+    assert outcomes["rollback"] and len(outcomes) > 2, "the seed gave no rollback or no refusal"

@@ -14,7 +14,7 @@ class Gate:
     def __init__(self, project):
         self.project = project
         self.sql = project.sql
-        self.sql("create schema marts_build; select ops.take_lease('s', 't', 'a test', 0)")
+        self.sql("select ops.take_lease('s', 't', 'a test', 0)")
 
     def publish(self, key=(), **queries):
         """Build each query as a model, record it as dbt's hooks would, and publish."""
