@@ -154,14 +154,16 @@ def _running(
             raise
         if process.wait():
             raise HallmarkError(
-                f"{name} failed: {_first_lines(errors)} Nothing was changed. "
+                f"{name} failed: {_cause(errors)}. Nothing was changed. "
                 "Correct that and run again."
             )
 
 
-def _first_lines(file: IO[bytes]) -> str:
-    file.seek(0)
-    return " ".join(file.read(1000).decode(errors="replace").splitlines()[:2]).rstrip(".") + "."
+def _cause(errors: IO[bytes]) -> str:
+    errors.seek(0)
+    text = errors.read(10_000).decode(errors="replace")
+    found = re.search(r"(?:ERROR|FATAL|error): +(.*)", text)
+    return (found[1] if found else text.strip() or "it was stopped").rstrip(".")
 
 
 def _program(warehouse: Warehouse, name: str) -> str:

@@ -28,7 +28,7 @@ from tests.support.shop import add_shop, live_amounts, put_sales
 
 IS_SOAK = os.environ.get("HALLMARK_SOAK") == "1"
 SMALL_LIMITS = {"HISTORY_DAYS": 3, "CHANGES_KEPT": 4, "REJECTS_KEPT": 2000, "LOG_BYTES": 100}
-SALES, BAD_VISITS = 2000, 400
+SALES, BAD_VISITS = 2000, 1000
 VISITS = """
       - name: visits
         identifier: shop_visits
@@ -66,7 +66,7 @@ class Shop:
         self.settings, self.chance = project.settings, random.Random(10)
         self.amounts = [1] * SALES
         self.live = self.previous = None
-        self.is_stuck, self.visit_files = False, 0
+        self.is_stuck, self.has_bad_row, self.visit_files = False, False, 0
 
     def live_through(self, kind):
         if kind in ("new", "failing", "unreadable"):
@@ -96,7 +96,7 @@ class Shop:
         put_sales(self.project, *self.amounts, *[bad_amount] * self.is_stuck)
         # One file for each day, and one that is delivered afresh.
         raw, self.visit_files = self.project.raw("shop"), self.visit_files + 1
-        (raw / f"visits{self.visit_files}.csv").write_text("id\n" + "1\n" * 5 + "x\n" * BAD_VISITS)
+        (raw / f"visits{self.visit_files}.csv").write_text("id\n" + "1\n" * 20 + "x\n" * BAD_VISITS)
         (raw / "visits.csv").write_text("id\n" + f"{self.visit_files}\n" * SALES)
 
 
@@ -150,13 +150,15 @@ def test_a_year_of_daily_runs_stays_bounded(shop):
 
     changed = project.value("select count(distinct publication_id) from health.changes")
     assert changed >= housekeeping.CHANGES_KEPT
-    assert project.value("select count(*) from ops.rejects") >= housekeeping.REJECTS_KEPT / 2
+    assert project.value("select count(*) from ops.rejects") >= housekeeping.REJECTS_KEPT
     assert (dead.exists(), someones.exists()) == (False, True)
     assert (project.data / "warehouse/postgres.log").stat().st_size < housekeeping.LOG_BYTES + 5000
     assert len(list(project.data.glob("dbt/shop/dbt.log*"))) == 6
-    print({day + 1: sizes[day] for day in (len(sizes) // 2, -len(sizes) // 4 % len(sizes), -1)})
-    for schema in ("marts", "marts_build", "bronze", "pg_catalog") if IS_SOAK else ():
-        assert sizes[-1][schema] < 1.3 * max(size[schema] for size in sizes[:200]), schema
+    shop.run(ALL_STEPS[-1:])  # which ends the kept dbt
+    if IS_SOAK:  # every limit is reached by day 240
+        print(f"Bytes on day 240: {sizes[239]}\nBytes on day 365: {sizes[-1]}")
+        for schema in ("ops", "marts", "marts_build", "bronze", "pg_catalog"):
+            assert sizes[-1][schema] < 1.25 * max(size[schema] for size in sizes[:240]), schema
 
 
 def check_bounds(project, files_in_bronze):

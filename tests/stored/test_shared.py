@@ -76,8 +76,8 @@ def test_a_reader_is_admitted_to_nothing_but_hallmarks_tables(shop):
 @pytest.mark.parametrize(
     "name",
     [
-        "bronze.shop_sales",
         "marts_build.shop_total",
+        "bronze.shop_sales",
         "marts_build.shop_total__dbt_tmp",
         "staging.stg_shop__sales__dbt_backup",
         "marts.shop_total",
@@ -87,6 +87,8 @@ def test_a_table_in_the_place_of_hallmarks_is_left_alone(shop, name):
     shop.sql(f"alter table if exists {name} rename to set_aside")
     shop.sql(f"create table {name} as select 7::bigint as sales, 7::bigint as amount")
 
+    if name == "marts_build.shop_total":  # it has passed no test, so it must not be published
+        assert "have not passed" in shop.value("select ops.objection('shop')")
     assert name in shop.hallmark("run", "shop", ok=False)
     if name.startswith("marts."):
         assert name in shop.hallmark("rollback", "shop", ok=False)

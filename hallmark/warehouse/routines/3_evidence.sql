@@ -115,7 +115,7 @@ language sql stable as $$
             case kind
                 when 'model' then builds.stamp = plans.stamp
                     and builds.models_hash = plans.models_hash
-                    and to_regclass(nodes.relation) is not null
+                    and ops.is_own(to_regclass(nodes.relation))
                 when 'test' then test_results.stamp = plans.stamp and status in ('pass', 'warn')
                 else true
             end as is_good
