@@ -22,9 +22,11 @@ def tidy_if_due(settings: Settings, db: Database, source: str, run_id: int) -> N
     if not db.value(query, source, run_id):
         return
     # A server that is stopped after each run never gets round to it.
-    for (table,) in db.rows("select ops.overdue_for_vacuum()::text"):
+    if tables := [table for (table,) in db.rows("select ops.overdue_for_vacuum()::text")]:
+        db.execute("set default_statistics_target = 10")
         # Giving pages back would take a lock that readers wait for.
-        db.execute(f"vacuum (skip_locked, truncate false) {table}")
+        db.execute(f"vacuum (analyze, skip_locked, truncate false) {', '.join(tables)}")
+        db.execute("reset default_statistics_target")
     limits = (HISTORY_DAYS, CHANGES_KEPT, REJECTS_KEPT)
     db.execute("select ops.forget_history(%s, %s, %s, %s)", source, *limits)
     rotate_log(settings.data_root / "warehouse" / "postgres.log")

@@ -154,8 +154,7 @@ def _running(
             raise
         if process.wait():
             raise HallmarkError(
-                f"{name} failed: {_cause(errors)}. Nothing was changed. "
-                "Correct that and run again."
+                f"{name} failed: {_cause(errors)}. Nothing was changed. Correct that and run again."
             )
 
 

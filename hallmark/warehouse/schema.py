@@ -19,6 +19,19 @@ OLDEST_POSTGRES = 16
 MARK = "Made by Hallmark."
 
 _ELSEWHERE = "or give Hallmark another database with WAREHOUSE_DB."
+# An earlier release's functions may have other arguments or results.
+_DROP_FUNCTIONS = f"""
+    do $$ declare own regprocedure; begin
+        for own in select oid from pg_proc
+            where pronamespace = 'ops'::regnamespace and obj_description(oid, 'pg_proc') = '{MARK}'
+        loop
+            begin
+                execute format('drop function %s', own);
+            exception when dependent_objects_still_exist then null;  -- someone's view uses it
+            end;
+        end loop;
+    end $$
+"""
 
 
 class Format(NamedTuple):
@@ -132,6 +145,7 @@ def _install(db: Database, migrations: list[Path], routines: str) -> None:
     if view := db.value(query, views):
         raise _name_taken(view)
 
+    db.execute(_DROP_FUNCTIONS)
     db.execute(routines)
     for function in db.rows(functions, _created("function", routines)):
         db.execute(sql.SQL("comment on function {} is %s").format(sql.SQL(function.name)), MARK)

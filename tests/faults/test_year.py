@@ -170,7 +170,7 @@ def check_bounds(project, files_in_bronze):
         "steps": (days + held + 3) * len(ALL_STEPS),
         "publications": publications,
         "changes": 2 * publications,
-        "loads": files_in_bronze + 1,
+        "loads": files_in_bronze + days,
         "rejects": housekeeping.REJECTS_KEPT + BAD_VISITS + 1,
         "undo_rows": 2 * SALES + 2,
         "own_relations": 40,

@@ -65,6 +65,19 @@ def test_an_older_release_does_not_put_its_routines_back(project):
     assert project.value("select routines_hash from ops.format") != "later"
 
 
+def test_an_upgrade_replaces_hallmarks_functions_and_no_others(project):
+    project.sql(
+        f"""drop function ops.rejected_rows;
+            create function ops.rejected_rows(_source text) returns date return current_date;
+            comment on function ops.rejected_rows is '{schema.MARK}';
+            create function ops.mine() returns integer return 7;
+            create view mine as select ops.mine(), ops.bronze_rows('shop_sales');
+            update ops.format set routines_hash = 'earlier'"""
+    )
+    assert project.status("shop")["rejected_rows"] == 0
+    assert project.sql("table mine") == [(7, 0)]
+
+
 def test_a_later_format_is_reached_whole_or_not_at_all(project, tmp_path, monkeypatch):
     project.sql("insert into ops.loads (source) values ('shop')")
     later = tmp_path / "002.sql"

@@ -21,19 +21,21 @@ create or replace function ops.forget_history(
 ) returns void language plpgsql as $$
 declare
     horizon timestamptz := now() - make_interval(days => _days);
+    shown bigint[] := array(select ops.needed_publications(_source, _changes));
+    restorable bigint[] := array(select ops.needed_publications(_source, 1));
+    surplus record;
 begin
     delete from ops.publications
-    where source = _source and published_at < horizon and publication_id not in (
-        select id from ops.needed_publications(_source, _changes) as id where id is not null
-    );
+    where source = _source and published_at < horizon and array_position(shown, publication_id) is null;
 
     -- The health dashboard shows the run behind the live data, which a rollback may change.
     delete from ops.runs
     where source = _source and started_at < horizon and run_id not in (
-        select max(run_id) from ops.runs join ops.publications using (source)
-        where source = _source and started_at <= published_at
-            and publication_id in (select ops.needed_publications(_source, 1))
-        group by publication_id
+        select (
+            select coalesce(max(run_id), 0) from ops.runs
+            where source = _source and started_at <= published_at
+        )
+        from ops.publications where publication_id = any(restorable)
     );
 
     delete from ops.loads
@@ -42,15 +44,26 @@ begin
         and load_id not in (select load_id from ops.publications)
         and load_id not in (select load_id from ops.bronze_files);
 
-    delete from ops.rejects using ops.loads
-    where loads.load_id = rejects.load_id and source = _source
-        and (rejects.load_id, bronze_table, file) not in (
-            select load_id, bronze_table, file from ops.current_files(_source)
-        );
-    delete from ops.rejects where ctid = any(array(
-        select rejects.ctid from ops.rejects join ops.loads using (load_id)
-        where source = _source order by load_id desc, file, line offset _rejects
-    ));
+    for surplus in
+        select * from (
+            select load_id, bronze_table, file, is_current, sum(kept) over (
+                partition by is_current order by load_id desc, file, bronze_table
+            ) as kept_so_far
+            from (
+                select load_id, bronze_table, file, count(*) as kept,
+                    (load_id, bronze_table, file) in (
+                        select load_id, bronze_table, file from ops.current_files(_source)
+                    ) as is_current
+                from ops.rejects
+                where load_id = any(array(select load_id from ops.loads where source = _source))
+                group by 1, 2, 3
+            ) as files
+        ) as newest_first
+        where not is_current or kept_so_far > _rejects
+    loop
+        delete from ops.rejects
+        where (load_id, bronze_table, file) = (surplus.load_id, surplus.bronze_table, surplus.file);
+    end loop;
 
     delete from ops.own_relations where ctid = any(array(
         select ctid from ops.own_relations
@@ -58,12 +71,17 @@ begin
     ));
 end $$;
 
--- The tables that are past the point at which autovacuum would have cleaned them.
+-- The tables that are past the point at which autovacuum would have cleaned or analysed them.
 create or replace function ops.overdue_for_vacuum() returns setof regclass
 language sql stable as $$
     select oid::regclass from pg_class
     where relkind = 'r' and not relisshared
-        and pg_stat_get_dead_tuples(oid) > 100 + 0.25 * reltuples
+        and 100 + 0.25 * reltuples < greatest(
+            pg_stat_get_dead_tuples(oid),
+            -- The loader and dbt analyse their own.
+            case when relnamespace in (to_regnamespace('ops'), to_regnamespace('marts'))
+                then pg_stat_get_mod_since_analyze(oid) end
+        )
         and (ops.is_own(oid) or relnamespace = 'pg_catalog'::regnamespace and (
             select pg_has_role(datdba, 'usage') from pg_database where datname = current_database()
         ))
