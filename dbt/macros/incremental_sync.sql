@@ -5,17 +5,17 @@
 {% macro get_incremental_sync_sql(arguments) %}
     {%- set table, fresh = arguments.target_relation, arguments.temp_relation -%}
     {%- set key = arguments.unique_key -%}
-    {%- set columns = get_quoted_csv(arguments.dest_columns | map(attribute='name')) -%}
+    {%- set names = arguments.dest_columns | map(attribute='quoted') | list -%}
+    {%- set columns = names | join(', ') -%}
 
     create temp table _changed on commit drop as
-    select distinct {{ key }}
-    from (
-        select {{ columns }}, 1 as _copies from {{ fresh }}
-        union all
-        select {{ columns }}, -1 as _copies from {{ table }}
-    ) as both_sides
-    group by {{ columns }}
-    having sum(_copies) <> 0;
+    select {{ key }}
+    from {{ table }} as kept
+    full join {{ fresh }} as fresh using ({{ key }})
+    group by {{ key }}
+    having count(*) > 1 or bool_or(
+        row(kept.{{ names | join(', kept.') }}) is distinct from row(fresh.{{ names | join(', fresh.') }})
+    );
 
     delete from {{ table }}
     where {{ key }} is null or {{ key }} in (select {{ key }} from _changed);

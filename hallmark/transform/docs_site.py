@@ -10,6 +10,7 @@ from hallmark.settings import Settings
 from hallmark.transform.project import target_folder
 from ingestion.errors import HallmarkError
 from ingestion.progress import say
+from ingestion.whole_file import whole_file
 
 ARTIFACTS = ("manifest.json", "catalog.json")
 
@@ -50,9 +51,8 @@ def _joined(artifacts: list[Path]) -> bytes:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    unfinished = path.with_suffix(".part")
-    unfinished.write_bytes(content)
-    unfinished.replace(path)
+    with whole_file(path) as unfinished:
+        unfinished.write_bytes(content)
 
 
 def serve(settings: Settings, host: str, port: int) -> None:

@@ -57,11 +57,15 @@ def test_changes_arrive_as_in_a_full_refresh_however_the_files_are_saved(make_pr
     assert "no row changed" in project.hallmark("run", "olist", "--full-refresh")
     assert project.marts() == incremental
 
+    write(project, {ITEMS: pd.concat([files[ITEMS], files[ITEMS][:1]])})
+    assert "unique_fct_order_items_order_item_key" in project.hallmark("run", "olist", ok=False)
+
     files[ITEMS].loc[files[ITEMS].index[0], "product_id"] = "no_such_product"
     write(project, {ITEMS: files[ITEMS]})
     output = project.hallmark("run", "olist", ok=False)
     assert "relationships_fct_order_items_product_id" in output
     assert "no_such_product" in output
+    assert "unique_fct_order_items" not in output
     assert project.marts() == incremental
 
 

@@ -4,17 +4,15 @@ dbt-postgres logs in afresh for every model and test, and each new server proces
 catalogs and map the shared buffers before it does any work.
 """
 
-from queue import Empty, SimpleQueue
+from collections import defaultdict
 from typing import Any
 
 import psycopg2
 from psycopg2.extensions import connection
 
-_idle: dict[str, SimpleQueue["_ReturningConnection"]] = {}
-
 
 class _ReturningConnection(connection):
-    home: SimpleQueue["_ReturningConnection"]
+    idle: set["_ReturningConnection"]
 
     def close(self) -> None:
         try:
@@ -22,20 +20,21 @@ class _ReturningConnection(connection):
         except psycopg2.Error:
             super().close()
         else:
-            self.home.put(self)
+            self.idle.add(self)
 
 
 def reuse_connections() -> None:
     """From now on, in this process, a closed connection answers the next call to connect."""
     connect_anew = psycopg2.connect
+    idle_by_login: dict[str, set[_ReturningConnection]] = defaultdict(set)
 
     def connect(**parameters: Any) -> Any:
-        home = _idle.setdefault(repr(parameters), SimpleQueue())
+        idle = idle_by_login[repr(parameters)]
         try:
-            return home.get_nowait()
-        except Empty:
+            return idle.pop()
+        except KeyError:
             made = connect_anew(connection_factory=_ReturningConnection, **parameters)
-            made.home = home
+            made.idle = idle
             return made
 
     psycopg2.connect = connect  # type: ignore[assignment]

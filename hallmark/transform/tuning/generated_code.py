@@ -5,8 +5,8 @@ Every dbt process would otherwise compile the same 3,000 methods and Jinja templ
 
 import dataclasses
 import marshal
+import os
 import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import blake2b
@@ -19,12 +19,16 @@ import jinja2
 from mashumaro.core.meta.code import builder
 from platformdirs import user_cache_path
 
+from ingestion.whole_file import whole_file
+
 MAX_ENTRIES = 6000
+# Some generated code has random names, so a few entries are new in every process.
+WORTH_SAVING = 60
 
 
 class CodeCache:
     def __init__(self, path: Path) -> None:
-        self._path, self._has_grown = path, False
+        self._path, self._new = path, 0
         self._entries: dict[bytes, bytes] = {}
         with suppress(OSError, EOFError, ValueError, TypeError):  # absent or cut short
             self._entries = marshal.loads(path.read_bytes())
@@ -53,18 +57,17 @@ class CodeCache:
     def code(self, kind: str, source: str, compiler: Callable[[], CodeType]) -> CodeType:
         key = blake2b(f"{kind} {source}".encode(errors="surrogatepass"), digest_size=16).digest()
         if (stored := self._entries.pop(key, None)) is None:
-            stored, self._has_grown = marshal.dumps(compiler()), True
+            stored = marshal.dumps(compiler())
+            self._new += 1
         self._entries[key] = stored  # the most recently used come last
         code: CodeType = marshal.loads(stored)
         return code
 
     def save(self) -> None:
-        if not self._has_grown:
+        if self._new < WORTH_SAVING:
             return
-        self._has_grown = False
+        self._new = 0
         with suppress(OSError):  # with no cache folder, dbt is only slower
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._path.parent) as folder:
-                unfinished = Path(folder, "part")
+            with whole_file(self._path, str(os.getpid())) as unfinished:
                 unfinished.write_bytes(marshal.dumps(dict([*self._entries.items()][-MAX_ENTRIES:])))
-                unfinished.replace(self._path)

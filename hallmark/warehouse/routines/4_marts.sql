@@ -71,7 +71,8 @@ declare
     row_count bigint;
 begin
     if mart is null then
-        execute format('create table marts.%I as select * from %s', _spec ->> 'name', _built);
+        -- With room left in its page, an updated row needs no new index entries.
+        execute format('create table marts.%I with (fillfactor = 95) as select * from %s', _spec ->> 'name', _built);
     else
         execute format(
             'insert into %1$s (%2$s) select %2$s from %3$s',
@@ -136,23 +137,26 @@ create or replace function ops.apply_differences(
 declare
     mart regclass := ops.mart(_spec ->> 'name');
     columns jsonb := jsonb_path_query_array(ops.columns_of(mart), '$.name');
-    whole_row text := format('row(%s)::%s', ops.listed(columns), mart);
     -- With no key, a row is known by its text and by which copy of that text it is.
     identity text := coalesce(
         ops.listed(_spec -> 'key', '%I as id%s'),
-        format('%1$s::text as id1, row_number() over (partition by %1$s::text) as id2', whole_row)
+        format('row(%1$s)::text as id1, row_number() over (partition by row(%1$s)::text) as id2', ops.listed(columns))
     );
-    is_equal boolean;
+    built_count bigint;
 begin
+    -- Joining plain columns, and making rows of them only afterwards, lets the join run in parallel.
     execute format(
-        'create temp table _difference as '
-        'select place, live.whole as old_row, built.whole as new_row, is_built '
-        'from (select ctid as place, %1$s as whole, %2$s from %3$s where %6$s) as live '
-        'full join (select true as is_built, %1$s as whole, %2$s from %4$s) as built using (%5$s) '
-        'where place is null or is_built is null or live.whole *<> built.whole',
-        whole_row, identity, mart, _built, coalesce(ops.listed(_spec -> 'key', 'id%2$s'), 'id1, id2'),
-        _scope
+        'create temp table _difference as select * from ('
+        '    select place, row(%1$s)::%3$s as old_row, row(%2$s)::%3$s as new_row,'
+        '        built.id1 is distinct from null as is_built'
+        '    from (select ctid as place, %5$s from %3$s where %7$s) as live'
+        '    full join (select %5$s from %4$s) as built using (%6$s)'
+        ') as pairs where place is null or not is_built or old_row *<> new_row',
+        ops.listed(columns, 'live.c%2$s'), ops.listed(columns, 'built.c%2$s'), mart, _built,
+        concat_ws(', ', ops.listed(columns, '%I as c%s'), identity),
+        coalesce(ops.listed(_spec -> 'key', 'id%2$s'), 'id1, id2'), _scope
     );
+    analyze _difference (is_built);
     insert into ops.undo_rows
     select _publication_id, _spec ->> 'name', false, old_row::text from _difference
     where place is not null and _publication_id is not null
@@ -162,7 +166,7 @@ begin
 
     execute format(
         'delete from %s as _live using _difference as _new '
-        'where _live.ctid = _new.place and _new.is_built is null', mart
+        'where _live.ctid = _new.place and not _new.is_built', mart
     );
     get diagnostics deleted = row_count;
     execute format(
@@ -174,11 +178,9 @@ begin
     get diagnostics inserted = row_count;
     drop table _difference;
 
-    execute format(
-        'select (select count(*) from %1$s), (select count(*) from %2$s)'
-        '    = (select count(*) from %1$s where %3$s)', mart, _built, _scope
-    ) into row_count, is_equal;
-    if not is_equal then
+    execute format('select (select count(*) from %s where %s), (select count(*) from %s)', mart, _scope, _built)
+    into row_count, built_count;
+    if row_count <> built_count then
         raise unique_violation using detail = 'Two rows have the same key.';
     end if;
 end $$;
@@ -217,7 +219,7 @@ create or replace function ops.make_mart_equal(
 set datestyle = 'ISO' set intervalstyle = 'postgres' set extra_float_digits = 1
 set default_statistics_target = 10 set maintenance_work_mem = '256MB'
 -- Nothing else is at work during a publication, so a second core is worth having early.
-set min_parallel_table_scan_size = '8MB' as $$
+set min_parallel_table_scan_size = '8MB' set work_mem = '128MB' as $$
 declare
     mart_name text := _spec ->> 'name';
     before ops.marts;
@@ -250,6 +252,9 @@ begin
     else
         select * into change.inserted, change.deleted, change.updated, new_count
         from ops.apply_differences(_built, _spec, _publication_id, _scope);
+        if _scope <> 'true' then
+            new_count := before.row_count + change.inserted - change.deleted;
+        end if;
     end if;
     perform ops.index_and_describe(_spec);
     if change.kind <> 'rows' then
