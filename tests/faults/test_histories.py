@@ -124,6 +124,8 @@ class Gate:
 GOOD = ["insert", "update", "delete", "move", "new_file", "insert_account", "update_account"]
 BAD = ["delete_account", "negative_amount", "unreadable_row", "unreadable_account"]
 DAYS = ["good"] * 5 + ["bad"] * 3 + ["rollback"] * 3 + ["go back", "nothing", "force", "clear out"]
+# So that even a short history has every kind of edit, a hold and a refusal.
+OPENING = ["nothing", "everything", "rollback", "nothing", "force", "bad", "bad"]
 
 
 @pytest.mark.parametrize("history", range(rounds(1, 3)))
@@ -134,11 +136,10 @@ def test_marts_always_equal_a_full_refresh_of_the_last_good_input(
     project = make_project(name="histories")
     ledger = Ledger(project, chance)
     edits, gate, outcomes, refusal = Edits(ledger), Gate(ledger), Counter(), None
-    days = DAYS * rounds(1, 7)
-    chance.shuffle(days)
+    days = OPENING + chance.choices(DAYS, k=rounds(6, 100))
 
     with quick_runs(project, "ledger") as run:
-        for day in ["nothing", *days]:
+        for day in days:
             print(day)
             if day == "rollback":
                 outcomes[day] += (is_possible := gate.roll_back())
@@ -152,6 +153,7 @@ def test_marts_always_equal_a_full_refresh_of_the_last_good_input(
                 edits.correct()
             for edit in {
                 "good": chance.choices(GOOD, k=chance.randint(1, 4)),
+                "everything": GOOD * 3,
                 "bad": [chance.choice(GOOD), chance.choice(BAD)],
                 "go back": ["go_back"],
             }.get(day, []):
@@ -173,4 +175,3 @@ def test_marts_always_equal_a_full_refresh_of_the_last_good_input(
     assert ledger.published() == ledger.expected()
     if IS_SOAK:
         show(dict(outcomes))
-    assert outcomes["rollback"] and len(outcomes) > 2, "the seed gave no rollback or no refusal"
