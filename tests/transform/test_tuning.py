@@ -4,7 +4,7 @@ import psycopg2
 import pytest
 
 from hallmark.transform.tuning.connections import reuse_connections
-from hallmark.transform.tuning.generated_code import WORTH_SAVING, CodeCache
+from hallmark.transform.tuning.generated_code import CodeCache
 
 
 @pytest.fixture
@@ -50,15 +50,15 @@ def results(cache, compiled):
         compiled.append(source)
         return compile(source, "<string>", "eval")
 
-    sources = [f"{n} * 2" for n in range(WORTH_SAVING)]
+    sources = [f"{n} * 2" for n in range(3)]
     return [eval(cache.code("python", s, lambda s=s: compiler(s))) for s in sources]
 
 
-@pytest.mark.parametrize("kept_bytes, compilations", [(None, 0), (100, WORTH_SAVING)])
+@pytest.mark.parametrize("kept_bytes, compilations", [(None, 0), (100, 3)])
 def test_saved_code_is_compiled_again_only_if_it_was_cut_short(tmp_path, kept_bytes, compilations):
     path, compiled = tmp_path / "cache", []
     first = results(cache := CodeCache(path), [])
     cache.save()
     path.write_bytes(path.read_bytes()[:kept_bytes])
-    assert results(CodeCache(path), compiled) == first == list(range(0, 2 * WORTH_SAVING, 2))
+    assert results(CodeCache(path), compiled) == first == [0, 2, 4]
     assert len(compiled) == compilations

@@ -6,6 +6,7 @@ Every dbt process would otherwise compile the same 3,000 methods and Jinja templ
 import dataclasses
 import marshal
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,13 +23,12 @@ from platformdirs import user_cache_path
 from ingestion.whole_file import whole_file
 
 MAX_ENTRIES = 6000
-# Some generated code has random names, so a few entries are new in every process.
-WORTH_SAVING = 60
+_RANDOM_NAME = re.compile("_[0-9a-f]{32}")  # code that has one will never be met again
 
 
 class CodeCache:
     def __init__(self, path: Path) -> None:
-        self._path, self._new = path, 0
+        self._path, self._has_grown = path, False
         self._entries: dict[bytes, bytes] = {}
         with suppress(OSError, EOFError, ValueError, TypeError):  # absent or cut short
             self._entries = marshal.loads(path.read_bytes())
@@ -57,16 +57,17 @@ class CodeCache:
     def code(self, kind: str, source: str, compiler: Callable[[], CodeType]) -> CodeType:
         key = blake2b(f"{kind} {source}".encode(errors="surrogatepass"), digest_size=16).digest()
         if (stored := self._entries.pop(key, None)) is None:
-            stored = marshal.dumps(compiler())
-            self._new += 1
+            if _RANDOM_NAME.search(source):
+                return compiler()
+            stored, self._has_grown = marshal.dumps(compiler()), True
         self._entries[key] = stored  # the most recently used come last
         code: CodeType = marshal.loads(stored)
         return code
 
     def save(self) -> None:
-        if self._new < WORTH_SAVING:
+        if not self._has_grown:
             return
-        self._new = 0
+        self._has_grown = False
         with suppress(OSError):  # with no cache folder, dbt is only slower
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with whole_file(self._path, str(os.getpid())) as unfinished:
