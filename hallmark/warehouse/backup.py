@@ -43,6 +43,7 @@ def back_up(warehouse: Warehouse, target: Path) -> None:
     if target.exists() and target.stat().st_size and not _is_archive(target):
         raise HallmarkError(f"{target} exists, and is not a backup. Choose another name.")
     with warehouse.connect() as db:
+        db.execute("select ops.forget_dropped()")
         selection = [option for (option,) in db.rows(SELECTION)]
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent) as folder:

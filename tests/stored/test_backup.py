@@ -37,6 +37,8 @@ def saved(make_project, tmp_path_factory):
     (project.raw("shop") / "second.csv").write_text("id,amount\n4,40\n")
     project.hallmark("run", "shop")
     project.sql("create view public.mine as select max(amount) from marts.shop_sales")
+    # What an earlier restore can make of a dropped table's record.
+    project.sql("insert into ops.own_relations select max(reltoastrelid), 'dropped' from pg_class")
     project.backup = tmp_path_factory.mktemp("backups") / "a backup.dump"
     project.hallmark("backup", str(project.backup))
     return project

@@ -22,6 +22,14 @@ begin
     );
 end $$;
 
+-- After a restore, a dropped relation's number may be that of something which no backup holds.
+create or replace function ops.forget_dropped() returns void
+language sql as $$
+    delete from ops.own_relations where ctid = any(array(
+        select ctid from ops.own_relations where not ops.is_own(relation) for update skip locked
+    ))
+$$;
+
 create or replace function ops.check_own(_relation regclass) returns void
 language plpgsql as $$
 begin

@@ -65,10 +65,7 @@ begin
         where (load_id, bronze_table, file) = (surplus.load_id, surplus.bronze_table, surplus.file);
     end loop;
 
-    delete from ops.own_relations where ctid = any(array(
-        select ctid from ops.own_relations
-        where not exists (select from pg_class where oid = relation) for update skip locked
-    ));
+    perform ops.forget_dropped();
 end $$;
 
 -- The tables that are past the point at which autovacuum would have cleaned or analysed them.
