@@ -232,7 +232,7 @@ def _reviews(random: Random, orders: pd.DataFrame) -> pd.DataFrame:
             "review_id": _ids(random, count),
             "order_id": reviewed["order_id"],
             "review_score": np.where(delivered <= estimated, pleased, let_down),
-            "review_comment_title": np.where(pleased == 4, "Recomendo", None),
+            "review_comment_title": pd.Series(pleased).map({4: "Recomendo"}),
             "review_comment_message": random.choice(np.array(COMMENTS), count),
             "review_creation_date": created,
             "review_answer_timestamp": created + _days(random.uniform(0.2, 4, count)),
