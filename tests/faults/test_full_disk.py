@@ -51,6 +51,7 @@ def project(own_project):
 def full(folder, but=0):
     ballast = folder / ".ballast"
     status = os.statvfs(folder)
+    assert status.f_blocks * status.f_frsize <= 256 << 20, "this is not the test's own small disk"
     with ballast.open("wb") as file:
         os.posix_fallocate(file.fileno(), 0, status.f_bavail * status.f_frsize - but)
     try:
