@@ -12,10 +12,17 @@ from tests.faults.soak import cases, soak_only
 from tests.support.processes import check_try_again, stalled, wait_for
 
 RUN = ("run", "ledger")
-# What the connection sends last. In the short form, one of Hallmark's own and one of dbt's.
+# What the connection sends last. The short form's is one of dbt's tests.
 CUTS = cases(
-    [b"from stdin", b"amount < 0"],
-    [b"take_lease", b"accept_load", b"record_build", b"record_tests", b"ops.publish("],
+    [b"amount < 0"],
+    [
+        b"take_lease",
+        b"from stdin",
+        b"accept_load",
+        b"record_build",
+        b"record_tests",
+        b"ops.publish(",
+    ],
 )
 
 

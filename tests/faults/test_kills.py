@@ -20,7 +20,6 @@ TARGETS = ["command", "dbt", "connections", "backend", "postmaster", "whole serv
 # The pairs that the short form has time for.
 SHORT_FORM = [
     ("load", "postmaster"),
-    ("build", "dbt"),
     ("publication", "command"),
     ("tested", "whole server"),
 ]
@@ -173,12 +172,12 @@ def test_readers_see_whole_publications_and_the_next_run_heals(own_project, chan
                 embedded.start(own_project.data)  # as the next run would, but before it is watched
                 assert not succeeded or ledger.published() == inputs[-1]
             if is_last:
+                wait_for(lambda: inputs[-1] in reader.answers)
                 break
     finally:
         reader.done.set()
         reader.join()
 
-    assert len(reader.answers) > 1
     assert [answer for answer in reader.answers if answer not in inputs] == []
     assert reader.answers == sorted(reader.answers, key=inputs.index), "a publication was lost"
     if IS_SOAK:

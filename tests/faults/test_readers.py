@@ -13,6 +13,7 @@ from ingestion.olist import sample as olist
 from ingestion.youtube import sample as youtube
 from tests.faults.in_process import quick_runs
 from tests.faults.soak import IS_SOAK, rounds
+from tests.support.processes import wait_for
 from tests.support.project import CHECKOUT
 
 READERS = 20
@@ -26,9 +27,9 @@ SOURCES = list(SAMPLES) if IS_SOAK else ["olist"]
 RESHAPED = ["fct_orders", "dim_customers"]  # which some cards join
 
 
-def read(project, dashboards, chance, done):
+def read(project, dashboards, chance, revenues, done):
     """Some readers keep one snapshot for several cards, as `hallmark report` does."""
-    answers = []
+    cards = 0
     with project.warehouse.connect() as db:
         while not done.wait(chance.uniform(0, 0.6)):
             dashboard = chance.choice(dashboards)
@@ -40,8 +41,10 @@ def read(project, dashboards, chance, done):
                 }
                 for card in chance.sample(dashboard.cards, 3):
                     rows = run_card(db, dashboard, card, values).rows
-                    answers.append(rows[0] if card.title == "Revenue" and not values else None)
-    return answers
+                    cards += 1
+                    if card.title == "Revenue" and not values:
+                        revenues.add(rows[0])
+    return cards
 
 
 def add_a_column(project, number):
@@ -58,7 +61,8 @@ def test_no_reader_meets_an_error_or_a_deadlock(make_project, chance, show):
     for name in CHECKOUT.glob("dashboards/*") if IS_SOAK else ["sales.yml", "health.yml"]:
         shutil.copy(CHECKOUT / "dashboards" / name, project.root / "dashboards")
     dashboards, done = read_dashboards(project.settings), threading.Event()
-    publications, rollbacks = rounds(2, 50), 0
+    publications, rollbacks = rounds(1, 50), 0
+    revenues = set()
 
     with ExitStack() as stack:
         runs = {source: stack.enter_context(quick_runs(project, source)) for source in SOURCES}
@@ -72,23 +76,29 @@ def test_no_reader_meets_an_error_or_a_deadlock(make_project, chance, show):
         pool = stack.enter_context(ThreadPoolExecutor(READERS))
         stack.callback(done.set)
         readers = [
-            pool.submit(read, project, dashboards, random.Random(chance.random()), done)
+            pool.submit(read, project, dashboards, random.Random(chance.random()), revenues, done)
             for _ in range(READERS)
         ]
+
+        def await_revenues(count):
+            wait_for(lambda: len(revenues) >= count or any(each.done() for each in readers))
+
         for number in range(1, publications + 1):
             source = SOURCES[number % len(SOURCES)]
             if is_reshaped := number % 9 == 3:
                 add_a_column(project, number)
+            await_revenues(1)
             publish(source, number)
+            if source == "olist":
+                await_revenues(2)  # so the readers do read while the marts change
             if is_reshaped or number % 4 == 1:
                 project.hallmark("rollback", source)
                 rollbacks += 1
 
-    answers = [answer for reader in readers for answer in reader.result()]
-    assert len(set(answers) - {None}) > 1, "the readers saw no change of the revenue"
+    cards = sum(reader.result() for reader in readers)  # which raises a reader's error
     changed = "select count(distinct publication_id) from health.changes"
     assert project.value(changed) == publications + len(SOURCES)
     deadlocks = "select deadlocks from pg_stat_database where datname = current_database()"
     assert project.value(deadlocks) == 0
     if IS_SOAK:
-        show(f"{len(answers):,} cards, {publications} publications and {rollbacks} rollbacks")
+        show(f"{cards:,} cards, {publications} publications and {rollbacks} rollbacks")
