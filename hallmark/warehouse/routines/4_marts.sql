@@ -129,6 +129,17 @@ begin
     end loop;
 end $$;
 
+-- A parallel join needs shared memory, of which a Docker container has only 64 MB by default.
+-- The planner has to be told that few rows come out of it.
+create or replace function ops.join_in_parallel(_statement text) returns void
+language plpgsql set enable_parallel_hash = on set parallel_tuple_cost = 0 as $$
+begin
+    execute _statement;
+exception when disk_full or out_of_memory then
+    set local enable_parallel_hash = off;
+    execute _statement;
+end $$;
+
 -- Writes only the rows that differ, which takes no lock that a reader would notice.
 create or replace function ops.apply_differences(
     _built regclass, _spec jsonb, _publication_id bigint, _scope text,
@@ -145,7 +156,7 @@ declare
     built_count bigint;
 begin
     -- Joining plain columns, and making rows of them only afterwards, lets the join run in parallel.
-    execute format(
+    perform ops.join_in_parallel(format(
         'create temp table _difference as select * from ('
         '    select place, row(%1$s)::%3$s as old_row, row(%2$s)::%3$s as new_row,'
         '        built.id1 is distinct from null as is_built'
@@ -155,7 +166,7 @@ begin
         ops.listed(columns, 'live.c%2$s'), ops.listed(columns, 'built.c%2$s'), mart, _built,
         concat_ws(', ', ops.listed(columns, '%I as c%s'), identity),
         coalesce(ops.listed(_spec -> 'key', 'id%2$s'), 'id1, id2'), _scope
-    );
+    ));
     analyze _difference (is_built);
     insert into ops.undo_rows
     select _publication_id, _spec ->> 'name', false, old_row::text from _difference
