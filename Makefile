@@ -33,7 +33,7 @@ test: .venv/.installed-dev
 
 # The long form of the fault tests.
 soak: .venv/.installed-dev
-	HALLMARK_SOAK=1 $(BIN)/pytest --capture=no tests/faults $(ARGS)
+	HALLMARK_SOAK=1 $(BIN)/pytest tests/faults $(ARGS)
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -18,6 +18,7 @@ SESSION_SETTINGS = {
     "work_mem": "64MB",
     # dbt's threads already fill the cores, and on a smaller table a parallel worker is a loss.
     "min_parallel_table_scan_size": "64MB",
+    "enable_parallel_hash": "off",  # it fails where shared memory is short, as in Docker
     "idle_session_timeout": "0",
     # A machine that vanishes loses its lease and its locks within a minute, not in two hours.
     "tcp_keepalives_idle": "30",

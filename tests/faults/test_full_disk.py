@@ -12,6 +12,7 @@ from tests.faults.ledger import Ledger
 from tests.faults.network import Site, serving
 from tests.faults.soak import IS_SOAK, rounds
 from tests.support.processes import check_try_again
+from tests.support.shop import add_shop, put_sales
 
 # Under the data folder. Each is a disk of its own, so that one can be full alone.
 DISKS = {".": "64m", "raw": "8m", "warehouse": "256m"}
@@ -27,7 +28,7 @@ MOUNT = """
 def project(own_project):
     """Its `data` is the way from outside to what its commands see as the data folder."""
     as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
-    disks = [f"data/{folder}:{size}" for folder, size in DISKS.items()]
+    disks = [f"data/{folder}:{size}" for folder, size in DISKS.items()] + ["/dev/shm:8m"]
     command = ["unshare", "--mount", *as_user, "sh", "-c", MOUNT, "sh", *disks]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     try:
@@ -110,3 +111,11 @@ def use_up_the_log_file(project):
     """Postgres will soon need another 16 MB for its write-ahead log, and panics without them."""
     left = "(16777216 - (pg_current_wal_insert_lsn() - '0/0') % 16777216) * 0.995 - 10000"
     project.sql(f"select pg_logical_emit_message(true, '', repeat('.', ({left})::int))")
+
+
+def test_a_large_mart_publishes_where_shared_memory_is_short(project):
+    add_shop(project)
+    for last in (1, 2):
+        put_sales(project, *range(300_000), last)
+        output = project.hallmark("run", "shop")
+    assert "~2 rows in 2 tables" in output
