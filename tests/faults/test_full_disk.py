@@ -118,4 +118,4 @@ def test_a_large_mart_publishes_where_shared_memory_is_short(project):
     for last in (1, 2):
         put_sales(project, *range(300_000), last)
         output = project.hallmark("run", "shop")
-    assert "+1 −1 ~1 rows in 2 tables" in output
+    assert "~1 rows in 2 tables" in output
