@@ -264,7 +264,7 @@ def test_an_owner_that_may_not_create_roles_can_use_one_made_for_it(make_project
         """create role plain login password 'plain';
            grant all on database own_role to plain with grant option;
            grant all on schema marts, health, ops to plain with grant option;
-           grant all on all tables in schema health to plain with grant option"""
+           grant all on all tables in schema health, ops to plain with grant option"""
     )
     owner = replace(project.warehouse, user="plain", password="plain")
     with owner.connect() as db:

@@ -6,6 +6,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from hallmark.transform import worker
 from tests.scheduling import weather
 from tests.scheduling.stack import wait_until
 
@@ -27,7 +28,7 @@ def dbt_processes(project):
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             is_ours = process.environ().get("DBT_PROFILES_DIR") == str(project.root / "dbt")
-            if is_ours and "hallmark.transform.worker" in process.cmdline():
+            if is_ours and worker.__file__ in process.cmdline():
                 found.append(process)
     return found
 

@@ -63,7 +63,7 @@ def test_old_statistics_leave_every_layer_once_a_newer_snapshot_is_published(mak
         project.hallmark("run", "youtube", YOUTUBE_KEEP_DAYS="0")
         assert len(project.sql(days)) == 4
 
-        channel.videos = [*channel.videos[1:], video(10, title="")]  # it will fail a check
+        channel.videos = [*channel.videos[1:], video(10, publishedAt=None)]  # it will fail a check
         project.hallmark("run", "youtube", ok=False, **api.settings)
         assert old_files[-1].exists()
         assert len(project.sql(days)) == 4
