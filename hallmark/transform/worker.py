@@ -51,7 +51,10 @@ def main() -> None:
         if parsed.success:
             outcome = dbtRunner(manifest, [on_event]).invoke([*arguments, *QUIET])
         if outcome.success and arguments[0] == "docs":  # with --no-compile, dbt leaves this out
-            manifest.write(f"{os.environ['DBT_TARGET_PATH']}/manifest.json")
+            try:
+                manifest.write(f"{os.environ['DBT_TARGET_PATH']}/manifest.json")
+            except OSError as error:
+                operation_errors.append(str(error))
         cache.save()
         client.sendall(json.dumps(operation_errors or _errors(outcome)).encode() + b"\n")
 
