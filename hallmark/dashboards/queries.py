@@ -1,8 +1,7 @@
 """Runs a dashboard's SQL, and checks that each card's result suits its chart."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -55,14 +54,6 @@ class State:
     is_ready: bool
     published_at: datetime | None
     notice: str | None
-
-
-@contextmanager
-def snapshot(db: Database) -> Iterator[None]:
-    """Every query inside sees the same publications, and none can write."""
-    with db.transaction():
-        db.execute("set transaction isolation level repeatable read, read only")
-        yield
 
 
 def read_state(db: Database, settings: Settings, dashboard: Dashboard) -> State:

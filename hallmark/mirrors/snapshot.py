@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-
-from psycopg2 import sql
+from typing import Any
 
 from hallmark.warehouse.connection import Warehouse
+from hallmark.warehouse.snapshot import snapshot
 from ingestion.database import Database
 from ingestion.declaration import Source
 from ingestion.errors import NotConfiguredError, PassingError
@@ -76,29 +76,26 @@ def open_snapshot(warehouse: Warehouse, source: Source, stores: list[str]) -> It
                     f"{source.name} is being mirrored to {store} already. "
                     "Run again when that has finished."
                 )
-        names = [row.name for row in db.rows(MARTS, source.name)]
-        if not names:
-            raise NotConfiguredError(
-                f"Nothing of {source.name} is published. Run `hallmark run {source.name}` first."
-            )
         db.execute("set idle_in_transaction_session_timeout = 0; set extra_float_digits = 1")
-        db.execute("begin isolation level repeatable read read only")
-        # A table whose columns were changed after the snapshot began would look empty in it.
-        tables = sql.SQL(", ").join(sql.Identifier("marts", name) for name in names)
-        db.execute(sql.SQL("lock table {} in access share mode").format(tables))
-        marts = {
-            row.name: Mart(
-                row.name,
-                row.identity,
-                row.spec["description"],
-                row.row_count,
-                [
-                    Column(name, kind, modifier, row.spec["descriptions"].get(name, ""))
-                    for name, kind, modifier in row.columns
-                ],
-                row.spec["key"],
-                [name for name, *_ in row.columns if name in row.spec.get("references", ())],
-            )
-            for row in db.rows(MARTS, source.name)
-        }
-        yield Snapshot(db, source, marts)
+        with snapshot(db, source.name):
+            if not (rows := db.rows(MARTS, source.name)):
+                raise NotConfiguredError(
+                    f"Nothing of {source.name} is published. "
+                    f"Run `hallmark run {source.name}` first."
+                )
+            yield Snapshot(db, source, {row.name: _mart(row) for row in rows})
+
+
+def _mart(row: Any) -> Mart:
+    return Mart(
+        row.name,
+        row.identity,
+        row.spec["description"],
+        row.row_count,
+        [
+            Column(name, kind, modifier, row.spec["descriptions"].get(name, ""))
+            for name, kind, modifier in row.columns
+        ],
+        row.spec["key"],
+        [name for name, *_ in row.columns if name in row.spec.get("references", ())],
+    )

@@ -3,11 +3,15 @@
 import json
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg2
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+
+from hallmark.warehouse.snapshot import snapshot
+from tests.support.processes import wait_for
 
 
 class Gate:
@@ -92,6 +96,17 @@ def test_a_reader_never_sees_half_a_publication(gate):
         reader.join()
     assert len(seen) > 1
     assert all(a == b and a % 2000 == 0 for a, b in seen)
+
+
+def test_a_snapshot_keeps_the_rows_of_a_table_whose_types_are_changing(gate):
+    gate.publish(t="select 7 as n")
+    waiting = "select exists (select from pg_locks where relation = ops.mart('t') and not granted)"
+    with ThreadPoolExecutor(1) as pool, gate.project.warehouse.connect() as db, snapshot(db):
+        db.execute("select 1")
+        publication = pool.submit(gate.publish, t="select 'seven' as n")
+        wait_for(lambda: publication.done() or gate.project.value(waiting))
+        assert db.value("select n from marts.t") == 7
+    assert publication.result() == "+1 \N{MINUS SIGN}1 ~0 rows in 1 table"
 
 
 def test_a_change_of_columns_names_the_reader_in_its_way(gate):

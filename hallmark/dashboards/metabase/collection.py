@@ -6,8 +6,9 @@ from typing import Any
 from hallmark.dashboards.definition import Dashboard
 from hallmark.dashboards.metabase import layout, questions
 from hallmark.dashboards.metabase.client import Metabase
-from hallmark.dashboards.queries import read_choices, read_state, run_card, snapshot
+from hallmark.dashboards.queries import read_choices, read_state, run_card
 from hallmark.settings import Settings
+from hallmark.warehouse.snapshot import snapshot
 from ingestion.database import Database
 
 # An item is Hallmark's if its description ends so. A user's copy has another name than it states.

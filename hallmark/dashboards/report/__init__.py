@@ -12,11 +12,12 @@ from typing import Any
 import jinja2
 
 from hallmark.dashboards.definition import Card, Dashboard, faults_of, read_dashboards
-from hallmark.dashboards.queries import Result, State, read_choices, read_state, run_card, snapshot
+from hallmark.dashboards.queries import Result, State, read_choices, read_state, run_card
 from hallmark.dashboards.report import charts, maps
 from hallmark.dashboards.report.wording import written
 from hallmark.settings import Settings
 from hallmark.warehouse.connection import Warehouse
+from hallmark.warehouse.snapshot import snapshot
 from ingestion.database import Database
 from ingestion.errors import HallmarkError
 from ingestion.progress import track
