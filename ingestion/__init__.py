@@ -3,6 +3,8 @@
 import os
 
 # Read when the libraries are first imported. The loader does no linear algebra, so OpenBLAS's
-# threads would only spin, and Arrow's own allocator is slower and larger on short-lived blocks.
+# threads would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+# Of Arrow's allocators this one keeps a long load smallest, but only these builds have it.
+if (os.uname().sysname, os.uname().machine) == ("Linux", "x86_64"):
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "jemalloc")
