@@ -126,9 +126,7 @@ def _mart(source: str, proposal: Proposal) -> dict[str, Any]:
     model = _model(table.identifier, proposal)
     columns = model.pop("columns")
     tests: list[dict[str, Any]] = []
-    if len(table.key) == 1:
-        next(c for c in columns if c["name"] == table.key[0])["data_tests"] = ["unique", "not_null"]
-    elif table.key:
+    if table.key:
         tests.append({"unique_key": {"arguments": {"columns": list(map(quoted, table.key))}}})
 
     count = "count(*)"
